@@ -1,4 +1,4 @@
-"""Between 64-bit words and chunks of another size, least significant bit first.
+"""Between words and chunks of another size, least significant bit first.
 
 The chunk size is an input, one of a fixed set, and stays constant through a run of chunks.
 """
@@ -10,13 +10,14 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
 from .streams import fires
 
 
-def _granule_bits(sizes: Collection[int]) -> int:
+def _granule_bits(word: int, sizes: Collection[int]) -> int:
     """All offsets are multiples of 2 to this power, which shortens the shifter."""
-    return gcd(64, *sizes).bit_length() - 1
+    return gcd(word, *sizes).bit_length() - 1
 
 
 class Unpacker(wiring.Component):
@@ -26,13 +27,13 @@ class Unpacker(wiring.Component):
     picks it out. `clear` drops the bits left over.
     """
 
-    def __init__(self, sizes: Collection[int]) -> None:
-        self._sizes = sizes
+    def __init__(self, sizes: Collection[int], word: int = 64) -> None:
+        self._sizes, self._word = sizes, word
         super().__init__(
             {
                 "size": In(range(max(sizes) + 1), init=max(sizes)),
                 "clear": In(1),
-                "i": In(stream.Signature(64)),
+                "i": In(stream.Signature(word)),
                 "o": Out(stream.Signature(max(sizes))),
             }
         )
@@ -44,15 +45,16 @@ class Unpacker(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        granule, longest = _granule_bits(self._sizes), max(self._sizes)
-        bits = Signal(longest + 64 - (1 << granule))  # the newest word is at the top
+        word, word_bits = self._word, exact_log2(self._word)
+        granule, longest = _granule_bits(word, self._sizes), max(self._sizes)
+        bits = Signal(longest + word - (1 << granule))  # the newest word is at the top
         level = Signal(range(len(bits) + 1))
-        # The level less one chunk. It is below 64, since a word enters only when it is needed.
+        # The level less one chunk. It is below `word`, since one enters only when it is needed.
         slack = Signal(signed(len(level) + 1), init=-1)
 
         # Coarse steps first, so that each multiplexer is narrower than the last.
         window = bits
-        for step in reversed(range(granule, 6)):
+        for step in reversed(range(granule, word_bits)):
             window = Mux(slack[step], window[: -(1 << step)], window[1 << step :])
             m.d.comb += (shifted := Signal.like(window, name=f"shifted{step}")).eq(window)
             window = shifted
@@ -62,13 +64,13 @@ class Unpacker(wiring.Component):
             self.i.ready.eq(~self.o.valid | self.o.ready & (slack < self.size)),
         ]
 
-        added = fires(self.i).shift_left(6)
+        added = fires(self.i).shift_left(word_bits)
         m.d.sync += [
             level.eq(Mux(fires(self.o), slack, level) + added),
             slack.eq(Mux(fires(self.o), slack - self.size, level - self.size) + added),
         ]
         with m.If(fires(self.i)):
-            m.d.sync += bits.eq(Cat(bits[64:], self.i.payload))
+            m.d.sync += bits.eq(Cat(bits[word:], self.i.payload))
         with m.If(self.clear):
             m.d.sync += [level.eq(0), slack.eq(-1)]
         return m
@@ -80,31 +82,34 @@ class Packer(wiring.Component):
     A chunk stands in the low `size` bits of the payload, and the bits above must be zero.
     """
 
-    def __init__(self, sizes: Collection[int]) -> None:
-        self._sizes = sizes
+    def __init__(self, sizes: Collection[int], word: int = 64) -> None:
+        self._sizes, self._word = sizes, word
         super().__init__(
             {
                 "size": In(range(max(sizes) + 1), init=max(sizes)),
                 "i": In(stream.Signature(max(sizes))),
-                "o": Out(stream.Signature(64)),
+                "o": Out(stream.Signature(word)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        granule, longest = _granule_bits(self._sizes), max(self._sizes)
-        bits = Signal(longest + 64 - (1 << granule))
-        level = Signal(range(max(len(bits), 64) + 1))
+        word, word_bits = self._word, exact_log2(self._word)
+        granule, longest = _granule_bits(word, self._sizes), max(self._sizes)
+        bits = Signal(longest + word - (1 << granule))
+        level = Signal(range(max(len(bits), word) + 1))
         m.d.comb += [
             self.o.payload.eq(bits),
-            self.o.valid.eq(level >= 64),
-            self.i.ready.eq(~self.o.valid | self.o.ready & (level < 128)),
+            self.o.valid.eq(level >= word),
+            self.i.ready.eq(~self.o.valid | self.o.ready & (level < 2 * word)),
         ]
 
-        placed = self.i.payload << Cat(Const(0, granule), level[granule:6])
+        placed = self.i.payload << Cat(Const(0, granule), level[granule:word_bits])
         with m.If(fires(self.i) | fires(self.o)):
             m.d.sync += [
-                bits.eq(Mux(self.o.valid, bits >> 64, bits) | Mux(fires(self.i), placed, 0)),
-                level.eq(level - self.o.valid.shift_left(6) + Mux(fires(self.i), self.size, 0)),
+                bits.eq(Mux(self.o.valid, bits >> word, bits) | Mux(fires(self.i), placed, 0)),
+                level.eq(
+                    level - self.o.valid.shift_left(word_bits) + Mux(fires(self.i), self.size, 0)
+                ),
             ]
         return m
