@@ -19,15 +19,14 @@ test: $(VENV)/test.stamp verilator riscv-gcc
 	$(BIN)/pytest --numprocesses auto
 
 test-slow: $(VENV)/test.stamp verilator riscv-gcc
-	$(BIN)/pip install --disable-pip-version-check --editable '.[fpga]'
 	$(BIN)/pytest -m slow
 
-# mypy gets the package as it is installed, with soc/ and firmware/ inside it.
+# mypy gets the package as it is installed, with boards/, soc/ and firmware/ inside it.
 lint: $(VENV)/test.stamp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	@rm -rf build/typed && mkdir -p build/typed
-	@cp -pR pqc_hw build/typed && cp -pR soc firmware build/typed/pqc_hw
+	@cp -pR pqc_hw build/typed && cp -pR boards soc firmware build/typed/pqc_hw
 	$(BIN)/mypy build/typed/pqc_hw
 
 docs: $(VENV)/base.stamp

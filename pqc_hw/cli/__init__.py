@@ -7,12 +7,44 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import Error
-from . import acvp, area, bench, demo, doctor, hash, image, kem, keygen, run, signature, soc
+from . import (
+    acvp,
+    area,
+    bench,
+    build,
+    demo,
+    doctor,
+    explore,
+    export,
+    hash,
+    image,
+    kem,
+    keygen,
+    run,
+    signature,
+    soc,
+)
 from .status import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
 
 __all__ = ["main"]
 
-COMMANDS = (demo, keygen, kem, signature, hash, acvp, bench, run, area, image, soc, doctor)
+COMMANDS = (
+    demo,
+    keygen,
+    kem,
+    signature,
+    hash,
+    acvp,
+    bench,
+    run,
+    area,
+    explore,
+    export,
+    image,
+    soc,
+    build,
+    doctor,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

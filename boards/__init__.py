@@ -1,0 +1,1 @@
+"""Bitstreams for FPGA boards."""

@@ -1,0 +1,7 @@
+"""`build`."""
+
+from .options import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`explore`."""
+
+from .options import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

@@ -1,0 +1,7 @@
+"""`export`."""
+
+from .options import Commands
+
+
+def register(commands: Commands) -> None:
+    pass
