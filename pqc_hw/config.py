@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from .errors import ConfigError, InputError
 from .params import SCHEMES, N, Scheme, lookup
 
-KECCAK_ROUNDS = {"round": 1, "double-round": 2}  # rounds per cycle
+KECCAK_ROUNDS = {"round": 1, "double-round": 2, "folded": 1}  # rounds that have logic
+KECCAK_FOLDS = {"folded": 4}  # cycles per round
 
 _CHOICES: dict[str, Sequence[object]] = {
     "radix": (2, 4, 16),
@@ -42,7 +43,7 @@ class Config:
     slot_groups: int = 4
     """Groups of slots with their own read and write ports."""
     keccak: str = "round"
-    """Keccak variant: a round or a double round per cycle."""
+    """Keccak variant: a round or a double round per cycle, or a round folded over four cycles."""
     filter_lanes: int = 8
     """Candidates that the sampling filters judge per cycle."""
     codec_lanes: int = 4

@@ -2,7 +2,7 @@
 
 from .arith.multiplier import ModMul
 from .arith.ntt import NTT
-from .keccak.permutation import KeccakF1600
+from .keccak.f1600 import KeccakF1600
 from .keccak.sponge import Sponge
 from .sampler.filters import BallFilter, BinomialFilter, EtaFilter, GammaFilter, UniformFilter
 

@@ -6,7 +6,7 @@ from amaranth import Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ..config import KECCAK_ROUNDS, Config
+from ..config import KECCAK_FOLDS, KECCAK_ROUNDS, Config
 from ..isa.encodings import FILTERS, FORMATS
 from ..isa.registers import Fault
 from ..isa.table import built, moduli_of
@@ -51,9 +51,8 @@ class Datapath(wiring.Component):
         geometry = Geometry(config.radix, config.width, config.slots)
         filters = {n: each for n, each in enumerate(FILTERS) if built(moduli_of(each), config)}
         formats = {n: each for n, each in enumerate(FORMATS) if built(moduli_of(each), config)}
-        m.submodules.hash = hasher = HashEngine(
-            geometry, filters, config.filter_lanes, KECCAK_ROUNDS[config.keccak]
-        )
+        keccak = KECCAK_ROUNDS[config.keccak], KECCAK_FOLDS.get(config.keccak, 1)
+        m.submodules.hash = hasher = HashEngine(geometry, filters, config.filter_lanes, *keccak)
         m.submodules.array = array = ALEArray(
             geometry, self._moduli, config.ale_depth, config.clock_gating
         )

@@ -24,7 +24,9 @@ IMPOSSIBLE = [
     ("NTT", "lanes", [0, 3, 8, 2.0]),
     ("NTT", "depth", [1, 8, 5.0]),
     ("KeccakF1600", "rounds_per_cycle", [0, 3, "1", 2.0]),
+    ("KeccakF1600", "folds", [0, 2, 64, 4.0]),
     ("Sponge", "rounds_per_cycle", [0, 24]),
+    ("Sponge", "folds", [3, None]),
     ("UniformFilter", "q", [0, 7681, [3329]]),
     ("UniformFilter", "lanes", [0, 3, 16, 4.0]),
     ("BinomialFilter", "eta", [1, 4]),
@@ -46,3 +48,8 @@ def test_every_public_block_is_listed():
 def test_impossible_arguments(block, name, value):
     with pytest.raises(ConfigError, match=f"^{name} must be"):
         getattr(gateware, block)(**POSSIBLE[block] | {name: value})
+
+
+def test_a_double_round_cannot_be_folded():
+    with pytest.raises(ConfigError, match=r"^folds must be one of \[1\]"):
+        gateware.Sponge(2, folds=4)

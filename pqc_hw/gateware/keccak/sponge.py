@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from ..expressions import select
 from ..streams import BYTES, fires
 from .absorber import BLOCK_WORDS, MESSAGE, Absorber, Function
-from .permutation import Permutation
+from .f1600 import variant
 
 
 class Sponge(wiring.Component):
@@ -26,8 +26,8 @@ class Sponge(wiring.Component):
 
     Function = Function
 
-    def __init__(self, rounds_per_cycle: int = 1) -> None:
-        self._permutation = Permutation(rounds_per_cycle)
+    def __init__(self, rounds_per_cycle: int = 1, *, folds: int = 1) -> None:
+        self._permutation = variant(rounds_per_cycle, folds)
         super().__init__(
             {"i": In(stream.Signature(MESSAGE)), "o": Out(stream.Signature(BYTES)), "skip": In(1)}
         )
@@ -56,9 +56,10 @@ class Sponge(wiring.Component):
         block = absorber.o.payload
         copies = squeezing & ~permutation.busy & ~self.o.valid
         continues = squeezing & ~ending
+        absorbs = absorber.o.valid & ~permutation.busy & (~squeezing | copies & ending)
         m.d.comb += [
-            absorber.o.ready.eq(~permutation.busy & (~squeezing | copies & ending)),
-            permutation.start.eq(fires(absorber.o) | copies & continues),
+            absorber.o.ready.eq(permutation.absorbed),
+            permutation.start.eq(absorbs | copies & continues),
             permutation.keep.eq(continues | ~block.first),
             permutation.absorb.eq(~continues),
             self.o.payload.data.eq(select(index, words)),
@@ -81,6 +82,6 @@ class Sponge(wiring.Component):
                 remaining.eq(remaining - rate),
                 squeezing.eq(~ending),
             ]
-        with m.If(fires(absorber.o) & block.last):
+        with m.If(absorbs & block.last):
             m.d.sync += [squeezing.eq(1), rate.eq(block.rate), remaining.eq(block.length)]
         return m

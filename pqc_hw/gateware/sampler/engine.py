@@ -30,10 +30,15 @@ class HashEngine(wiring.Component):
     """
 
     def __init__(
-        self, geometry: Geometry, filters: Mapping[int, Filter], lanes: int, rounds_per_cycle: int
+        self,
+        geometry: Geometry,
+        filters: Mapping[int, Filter],
+        lanes: int,
+        rounds_per_cycle: int,
+        folds: int = 1,
     ) -> None:
         self._geometry, self._filters, self._lanes = geometry, filters, lanes
-        self._rounds_per_cycle = rounds_per_cycle
+        self._rounds_per_cycle, self._folds = rounds_per_cycle, folds
         super().__init__(
             {
                 "engine": In(ENGINE),
@@ -50,7 +55,7 @@ class HashEngine(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        feeder, sponge = Feeder(self._filters), Sponge(self._rounds_per_cycle)
+        feeder, sponge = Feeder(self._filters), Sponge(self._rounds_per_cycle, folds=self._folds)
         sampler, writer = (
             Sampler(self._filters, self._lanes),
             RowWriter(self._geometry, self._lanes),

@@ -17,6 +17,7 @@ FUNCTIONS = {
     "SHAKE128": (168, None),
     "SHAKE256": (136, None),
 }
+VARIANTS = [(1, 1), (2, 1), (1, 4)]  # rounds per cycle, and folds
 
 
 def requests(jobs, rng=None):
@@ -29,8 +30,8 @@ def requests(jobs, rng=None):
     ]
 
 
-def check(jobs, rng, rounds_per_cycle=1):
-    bench, sponge = bench_of(Sponge, rounds_per_cycle)
+def check(jobs, rng, rounds_per_cycle=1, folds=1):
+    bench, sponge = bench_of(Sponge, rounds_per_cycle, folds=folds)
     expected = [digest(*job) for job in jobs]
     words = [piece for output in expected for piece in pieces(output)]
     sent, got = bench.run(
@@ -64,20 +65,20 @@ def test_outputs_around_the_rate(name, rng):
     check([(name, rng.randbytes(5), length) for length in lengths], rng)
 
 
-@pytest.mark.parametrize("rounds_per_cycle", [1, 2])
+@pytest.mark.parametrize(("rounds_per_cycle", "folds"), VARIANTS)
 @seeded(2)
-def test_a_mix_of_functions(rounds_per_cycle, rng):
+def test_a_mix_of_functions(rounds_per_cycle, folds, rng):
     jobs = [
         (name, rng.randbytes(rng.randrange(200)), FUNCTIONS[name][1] or rng.randrange(300))
         for name in rng.sample(sorted(FUNCTIONS), len(FUNCTIONS))
     ]
-    check(jobs, rng, rounds_per_cycle)
+    check(jobs, rng, rounds_per_cycle, folds)
 
 
-@pytest.mark.parametrize("rounds_per_cycle", [1, 2])
+@pytest.mark.parametrize(("rounds_per_cycle", "folds"), VARIANTS)
 @seeded(1)
-def test_skip_ends_an_output_and_spares_the_next(rounds_per_cycle, rng):
-    bench, sponge = bench_of(Sponge, rounds_per_cycle)
+def test_skip_ends_an_output_and_spares_the_next(rounds_per_cycle, folds, rng):
+    bench, sponge = bench_of(Sponge, rounds_per_cycle, folds=folds)
     # Of two blocks of 17 words: at each end of each block, and anywhere.
     counts = [1, 17, 18, 34, rng.randint(1, 34), 33, 2]
     jobs = [("SHAKE256", rng.randbytes(rng.randrange(150)), 8 * 34) for _ in counts]
