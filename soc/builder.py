@@ -13,11 +13,10 @@ from litex.build.tools import write_to_file
 from litex.soc.integration import builder
 
 from .. import firmware
-from ..backends.verilator_build import source_digest
+from ..cache import cached, contents, source_digest
 from ..errors import ConfigError, ToolError
 from ..firmware import header, known_answers
 from . import tools
-from .cache import cached, contents
 from .peripheral import Peripheral
 
 FIRMWARE = Path(firmware.__file__).parent

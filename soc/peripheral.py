@@ -12,7 +12,7 @@ from litex.soc.interconnect.csr import CSR, CSRField, CSRStatus, CSRStorage
 from litex.soc.interconnect.csr_eventmanager import EventManager, EventSourceLevel
 from migen import Cat, ClockSignal, Instance, ResetSignal, Signal
 
-from ..backends.verilator_build import source_digest
+from ..cache import cached, source_digest
 from ..config import Config
 from ..errors import ConfigError
 from ..gateware.bus.shell import Shell
@@ -21,7 +21,6 @@ from ..gateware.core import Core
 from ..gateware.export import to_verilog
 from ..isa.registers import Access, Register
 from ..isa.shell import REGISTERS
-from .cache import cached
 from .memories import make_room
 
 

@@ -11,12 +11,11 @@ from json import loads
 from pathlib import Path
 from typing import Any
 
-from ..backends.verilator_build import source_digest
+from ..cache import cached, contents, source_digest
 from ..config import Config
 from ..errors import InputError
 from . import tools
 from .builder import FIRMWARE, Builder
-from .cache import cached, contents
 from .console import Console
 from .peripheral import add_pqc
 from .sim_soc import SimSoC

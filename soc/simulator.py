@@ -10,7 +10,7 @@ from typing import Any
 from migen import Signal
 
 from ..backends.verilator_build import verilate
-from .cache import cached
+from ..cache import cached
 
 _HARNESS = Path(__file__).with_name("harness.cpp")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)

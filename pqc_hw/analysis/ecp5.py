@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..backends.verilator_build import cache_directory
+from ..cache import cache_directory
 from ..config import Config
 from ..errors import ToolError
 

@@ -8,6 +8,7 @@ import pytest
 from pqc_hw import Accelerator, Config, ToolError
 from pqc_hw.backends import resolve
 from pqc_hw.backends.verilator_build import library
+from pqc_hw.cache import cache_directory
 
 
 @pytest.fixture
@@ -15,10 +16,10 @@ def cached(monkeypatch, tmp_path):
     """A copy of a build in a cache of its own, on a machine with no tools to make another."""
     built = library(Config())
     cache = tmp_path / "a cache"
-    (cache / built.parent.name).mkdir(parents=True)
+    copy = shutil.copytree(built.parent, cache / built.parent.relative_to(cache_directory()))
     monkeypatch.setenv("PQC_HW_CACHE", str(cache))
     monkeypatch.setenv("PATH", str(tmp_path))
-    return shutil.copy(built, cache / built.parent.name / built.name)
+    return copy / built.name
 
 
 def test_auto_is_verilator_or_else_still_gateware(monkeypatch, tmp_path):

@@ -1,0 +1,98 @@
+"""Build products that are kept between runs, each under a hash of what it was made from."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from .errors import ToolError
+
+_GATEWARE = (
+    "params.py",
+    "config.py",
+    "isa/*.py",
+    "programs/*.py",
+    "gateware/**/*.py",
+    "gateware/**/*.v",
+)
+_STAMP = "complete"  # lists each file with its hash, so that a damaged product is never used
+
+
+def cache_directory() -> Path:
+    return Path(os.environ.get("PQC_HW_CACHE") or user_cache_path("pqc-hw")).absolute()
+
+
+def contents(directory: Path, patterns: Iterable[str]) -> bytes:
+    paths = (path for pattern in patterns for path in sorted(directory.glob(pattern)))
+    return b"".join(path.read_bytes() for path in paths)
+
+
+def digest(inputs: object) -> str:
+    """Of anything whose `repr` is its value."""
+    return hashlib.sha256(
+        inputs if isinstance(inputs, bytes) else repr(inputs).encode()
+    ).hexdigest()
+
+
+@cache
+def source_digest() -> str:
+    """Of everything that the gateware is generated from."""
+    return digest(version("amaranth").encode() + contents(Path(__file__).parent, _GATEWARE))
+
+
+def cached(kind: str, inputs: object, make: Callable[[Path], object], *, kept: int = 8) -> Path:
+    """A directory that `make` has filled, now or in an earlier run with the same `inputs`.
+
+    Of each `kind`, the `kept` that were used last stay.
+    """
+    parent = cache_directory() / kind
+    directory = parent / digest(inputs)[:24]
+    lock = FileLock(directory.with_suffix(".lock"))
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except OSError as error:
+        raise ToolError(
+            f"cannot build in {parent}: {error.strerror}; PQC_HW_CACHE names another place"
+        ) from None
+    try:
+        if not _whole(directory):
+            shutil.rmtree(directory, ignore_errors=True)
+            directory.mkdir()
+            make(directory)
+            _seal(directory)
+        (directory / _STAMP).touch()
+    finally:
+        lock.release()
+    _evict(parent, kept)
+    return directory
+
+
+def _seal(directory: Path) -> None:
+    files = (path for path in directory.rglob("*") if path.is_file())
+    hashes = {str(path.relative_to(directory)): digest(path.read_bytes()) for path in files}
+    (directory / _STAMP).write_text(json.dumps(hashes))
+
+
+def _whole(directory: Path) -> bool:
+    try:
+        hashes = dict(json.loads((directory / _STAMP).read_text()))
+        return all(digest((directory / name).read_bytes()) == hashes[name] for name in hashes)
+    except (OSError, TypeError, ValueError):
+        return False
+
+
+def _evict(parent: Path, kept: int) -> None:
+    with suppress(FileNotFoundError):  # another process is doing the same
+        stamps = sorted(parent.glob(f"*/{_STAMP}"), key=lambda each: each.stat().st_mtime)
+        for stamp in stamps[:-kept]:
+            stamp.unlink()
+            shutil.rmtree(stamp.parent, ignore_errors=True)
