@@ -1,0 +1,51 @@
+"""The core's registers for a host that moves a byte at a time, in as little logic as may be."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ...isa.link import STATE, STATE_BYTES, TARGET
+from ..control.interface import CONTROL, layout
+from ..expressions import select
+
+
+def byte_of(word: Value, lane: Value) -> Value:
+    return select(lane, (word.word_select(n, 8) for n in range(len(word) // 8)))
+
+
+class ByteRegisters(wiring.Component):
+    """Reads byte `position` of the `STATE`, and writes a byte to `target`.
+
+    An instruction for the queue is assembled in `argument`, which saves 32 flip-flops.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "position": In(range(STATE_BYTES)),
+                "read_data": Out(8),
+                "target": In(layout(TARGET)),
+                "write": In(1),
+                "write_data": In(8),
+                "core": Out(CONTROL),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, target = self.core, self.target
+        state = {register: Signal(8 * size, name=register.name) for register, size in STATE.items()}
+        m.d.comb += [value.eq(getattr(core, register.name)) for register, value in state.items()]
+        m.d.comb += self.read_data.eq(byte_of(Cat(state.values()), self.position))
+
+        for port, chosen in ((core.command, target.command), (core.control, target.control)):
+            m.d.comb += port.valid.eq(self.write & chosen)
+            m.d.comb += port.payload.eq(Cat(self.write_data, target.high))
+
+        with m.If(self.write & target.argument):
+            m.d.sync += core.argument.eq(Cat(core.argument[8:], self.write_data))
+        m.d.sync += core.queue.valid.eq(self.write & target.queue & self.position[:2].all())
+        m.d.comb += core.queue.payload.eq(core.argument)
+        return m

@@ -1,0 +1,42 @@
+"""The core behind a serial line, for a board with no CPU."""
+
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out, connect
+
+from ...config import Config
+from ...isa.link import BAUD, description
+from ..core import Core
+from .bridge import Bridge
+from .framer import Framer
+
+__all__ = ["BAUD", "SerialCore"]
+
+
+class SerialCore(wiring.Component):
+    """What the `serial` backend talks to: 8N1, at `divisor` cycles per bit.
+
+    `rx` may come straight from a pin, and `tx` comes straight from a register.
+    """
+
+    def __init__(self, config: Config, divisor: int) -> None:
+        self.config = config
+        self._framer = Framer(divisor)
+        super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.framer = framer = self._framer
+        piece_bytes = 1 if self.config.radix == 1 else 8
+        m.submodules.bridge = bridge = Bridge(description(self.config), piece_bytes)
+        m.submodules.core = core = Core(self.config)
+        m.d.comb += [framer.rx.eq(self.rx), self.tx.eq(framer.tx)]
+        connect(m, framer.request, bridge.request)
+        connect(m, bridge.reply, framer.reply)
+        connect(m, bridge.registers, core.registers)
+        connect(m, bridge.window, core.window)
+        connect(m, bridge.input, core.input)
+        connect(m, core.output, bridge.output)
+        return m

@@ -1,0 +1,101 @@
+"""The serial link's protocol, as the bridge and its host both need it. See docs/serial.md."""
+
+import enum
+import json
+from dataclasses import astuple, fields
+
+from ..config import Config
+from ..errors import ConfigError
+from . import registers as regs
+from .registers import IDENTITY, Access, Field, Register
+
+BAUD = 1_000_000
+"""An FTDI's 3 MHz and a 12 MHz clock both divide down to it exactly."""
+
+# Frames are delimited and escaped as in RFC 1662, and end with a CRC-32.
+FLAG = 0x7E
+ESCAPE = 0x7D
+ESCAPED_BIT = 5
+CHECK_BYTES = 4
+CHECK_SEED = 0xFFFF_FFFE  # with the usual seed of 0, a line held low would spell a valid frame
+
+BUFFER_BYTES = 256
+"""The most that a reply holds, or a request's data, its check and the closing flag together.
+
+A transfer in the window must also stay within one aligned page of this size.
+"""
+
+
+class Transfer(enum.IntEnum):
+    """What a request does with each of its bytes. The even ones read."""
+
+    READ_STATE = 0  # over and over, if asked for more than there is
+    WRITE_REGISTER = 1
+    READ_WINDOW = 2
+    WRITE_WINDOW = 3
+    RECEIVE = 4  # from the output stream, for as long as it offers any
+    SEND = 5  # to the input stream, for as long as the core wants any
+    DESCRIBE = 6  # from the board's `description`
+    END_INPUT = 7
+
+
+HEADER = Register(
+    0,
+    "header",
+    Access.STROBE,
+    "The first three bytes of a request.",
+    (
+        Field("transfer", 3, "What to do.", Transfer),
+        Field("sequence", 1, "The same as in the request before, if this one repeats it."),
+        Field("address", 12, "A `target`, or the first 64-bit word in the window."),
+        Field("last", 8, "The number of bytes to transfer, less one."),
+    ),
+)
+HEADER_BYTES = 3
+
+RECEIPT = Register(
+    0,
+    "receipt",
+    Access.READ,
+    "The first byte of a reply.",
+    (
+        Field("sequence", 1, "That of the request."),
+        Field("greeted", 1, "A `describe` has come since the board's reset."),
+    ),
+)
+
+STATE = {regs.STATUS: 2, regs.QUEUE_LEVEL: 2, regs.RESULT: 4, regs.CYCLES: 4, regs.CLEAR_CYCLES: 4}
+"""The registers that change, and their bytes. The constant ones follow from the description."""
+STATE_BYTES = sum(STATE.values())
+
+TARGET = Register(
+    0,
+    "target",
+    Access.STROBE,
+    "The address of a `write_register`. With none of its bits set, nothing happens.",
+    (
+        Field("command", 1, "Each byte is written to `command`."),
+        Field("control", 1, "Each byte is written to `control`."),
+        Field("argument", 1, "Each byte is shifted into `argument`, from the top."),
+        Field("queue", 1, "After every fourth byte, `argument` is written to `queue`."),
+        Field("high", 8, "The second byte for `command` or `control`."),
+    ),
+)
+
+
+def description(config: Config) -> bytes:
+    """A JSON list of the register map's version and the Config's values, padded with spaces."""
+    text = json.dumps([IDENTITY, *astuple(config)], separators=(",", ":"))
+    assert len(text) <= BUFFER_BYTES
+    return text.encode().ljust(BUFFER_BYTES)
+
+
+def described(text: bytes) -> Config:
+    """The inverse of `description`."""
+    try:
+        identity, *values = json.loads(text)
+        if identity == IDENTITY:
+            return Config(**dict(zip((each.name for each in fields(Config)), values, strict=True)))
+    except (ConfigError, TypeError, ValueError):
+        pass
+    raise ConfigError("the board was built by another version of pqc-hw; build it again")
