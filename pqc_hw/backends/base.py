@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from ..config import Config
 from ..isa.registers import Register
 
 
@@ -9,6 +10,7 @@ class Backend(ABC):
     """Registers, the window and the two streams of one core."""
 
     name: str
+    config: Config
     counts_cycles = True
     patience = 200_000
     """Cycles to run, and bytes to stream, between reports of progress."""

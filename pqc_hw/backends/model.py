@@ -19,13 +19,13 @@ class ModelBackend(Backend):
     counts_cycles = False
 
     def __init__(self, config: Config) -> None:
-        self._config = config
+        self.config = config
         self._rom = build(config)
         self._zeroize()
 
     def _zeroize(self) -> None:
-        self.machine = Machine(self._config, self._rom.memory)
-        self._values = dict.fromkeys(regs.REGISTERS, 0) | regs.constants(self._config)
+        self.machine = Machine(self.config, self._rom.memory)
+        self._values = dict.fromkeys(regs.REGISTERS, 0) | regs.constants(self.config)
         self._owners: dict[int, int] = {}  # the algorithm whose seed each key slot holds
         self._dirty = self._refused = False
         self._queue: list[int] = []
@@ -64,7 +64,7 @@ class ModelBackend(Backend):
             self._fault = Fault.UNSUPPORTED
             return
         if key_source == KeySource.SLOT:
-            if operation == Operation.KEYGEN and key_slot < self._config.key_slots:
+            if operation == Operation.KEYGEN and key_slot < self.config.key_slots:
                 self._owners.pop(key_slot, None)
                 self._new_owner = {key_slot: algorithm}
             elif self._owners.get(key_slot) != algorithm:
@@ -78,7 +78,7 @@ class ModelBackend(Backend):
     def _fetch(self, position: int) -> int | None:
         if self._overflow:
             raise Trap(Fault.QUEUE_FULL)
-        if position < max(0, len(self._queue) - self._config.queue_depth):
+        if position < max(0, len(self._queue) - self.config.queue_depth):
             raise Trap(Fault.BRANCH)
         self._pc = position
         return self._queue[position] if position < len(self._queue) else None
@@ -115,7 +115,7 @@ class ModelBackend(Backend):
         if register is regs.COMMAND and not self._refuse():
             self._start(**fields)
         elif register is regs.QUEUE:
-            if self.read(regs.QUEUE_LEVEL) < self._config.queue_depth:
+            if self.read(regs.QUEUE_LEVEL) < self.config.queue_depth:
                 self._queue.append(value)
             else:
                 self._overflow = True
@@ -137,12 +137,12 @@ class ModelBackend(Backend):
         return self._run is not None
 
     def read_window(self, address: int, size: int) -> bytes:
-        window = b"" if self._refuse() else self.machine.engines.buffer[: self._config.window_bytes]
+        window = b"" if self._refuse() else self.machine.engines.buffer[: self.config.window_bytes]
         return bytes(window[address : address + size]).ljust(size, b"\0")
 
     def write_window(self, address: int, data: bytes) -> None:
         if not self._refuse():
-            data = data[: max(0, self._config.window_bytes - address)]
+            data = data[: max(0, self.config.window_bytes - address)]
             self.machine.engines.buffer[address : address + len(data)] = data
 
     def send(self, data: bytes, last: bool) -> None:

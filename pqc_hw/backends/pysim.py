@@ -20,6 +20,7 @@ class PysimBackend(Backend):
     patience = 256
 
     def __init__(self, config: Config) -> None:
+        self.config = config
         self._top = DirectCore(config.without_gate_cells())
         self._simulator = Simulator(self._top)
         self._simulator.add_clock(1e-6)

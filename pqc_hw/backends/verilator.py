@@ -39,6 +39,7 @@ class VerilatorBackend(Backend):
     patience = 100_000
 
     def __init__(self, config: Config) -> None:
+        self.config = config
         self._harness = _load(library(config))
         self._core = self._harness.core_open()
         self._received = ctypes.create_string_buffer(self.patience + 8)

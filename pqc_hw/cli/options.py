@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from ..backends import BACKENDS
+from ..backends import BACKENDS, is_board
 from ..config import PROFILES, Config
 from ..driver.accelerator import Accelerator
 from ..errors import InputError
@@ -74,17 +74,31 @@ def key_schemes(args: Namespace, allowed: Sequence[_P]) -> Sequence[_P]:
 
 
 def core_name(args: Namespace) -> str:
-    return str(args.config or args.profile or "fast")
+    return str(args.config or args.profile or ("board" if _on_board(args) else "fast"))
 
 
 def core_config(args: Namespace) -> Config:
-    return read_config(args.config) if args.config else Config.profile(core_name(args))
+    """That of the core that will run. A board is asked for its own."""
+    if not _on_board(args):
+        return _named_config(args) or Config()
+    with connect(args) as (hw, _):
+        return hw.config
+
+
+def _on_board(args: Namespace) -> bool:
+    return is_board(getattr(args, "backend", ""))
+
+
+def _named_config(args: Namespace) -> Config | None:
+    if args.config:
+        return read_config(args.config)
+    return Config.profile(args.profile) if args.profile else None
 
 
 @contextmanager
 def connect(args: Namespace) -> Iterator[tuple[Accelerator, Activity]]:
     """The chosen core, and the display of its progress."""
-    config = core_config(args)
+    config = _named_config(args)
     with Activity() as activity:
         with Accelerator(backend=args.backend, config=config, progress=activity.detail) as hw:
             activity.begin(f"running on {hw.backend}")

@@ -23,7 +23,8 @@ class Accelerator:
     """One core, built from a named `profile` or a `config`, and running on `backend`.
 
     The backends are `pysim` (Amaranth's simulator), `verilator`, `model` (no gateware, and no
-    cycle counts), and `auto`: Verilator where it is installed, else `pysim`.
+    cycle counts), and `auto`: Verilator where it is installed, else `pysim`. A board is
+    `serial:PORT`, and knows its own Config.
 
     Long calls show `progress` if standard error is a terminal. Pass `False` for silence, or a
     function that takes a line of text about once a second.
@@ -38,14 +39,16 @@ class Accelerator:
         progress: Progress | bool = True,
     ) -> None:
         if config is None:
-            config = Config.profile("fast" if profile is None else profile)
+            config = None if profile is None else Config.profile(profile)
         elif profile is not None:
             raise ConfigError("give a profile or a config, not both")
         elif not isinstance(config, Config):
             raise ConfigError(f"config must be a Config, not {type(config).__name__}")
         self._backend = backends.resolve(backend)
-        with reporting(lambda: f"building the core for {self._backend}", progress):
-            self._device = Device(backends.connect(self._backend, config), config, progress)
+        doing = "looking for the core on" if backends.is_board(backend) else "building the core for"
+        with reporting(lambda: f"{doing} {self._backend}", progress):
+            core = backends.connect(self._backend, config)
+            self._device = Device(core, core.config, progress)
 
     @property
     def config(self) -> Config:

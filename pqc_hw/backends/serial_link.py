@@ -1,0 +1,138 @@
+"""The host's end of the serial link: each request is carried out once, or there is an error."""
+
+import os
+import random
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import serial
+
+from ..errors import DeviceError
+from ..isa import link
+from ..isa.link import BUFFER_BYTES, CHECK_BYTES, CHECK_SEED, HEADER, RECEIPT, Transfer
+
+TIMEOUT = 5.0
+"""Seconds without a valid reply, however often the request was sent, until the board is lost."""
+_LATENCY = 0.05  # seconds; a USB bridge may hold a reply back for 16 ms
+_BACKOFF = 1.25
+
+_FLAG, _ESCAPE = bytes([link.FLAG]), bytes([link.ESCAPE])
+_ESCAPED = {each: _ESCAPE + bytes([each[0] ^ 1 << link.ESCAPED_BIT]) for each in (_ESCAPE, _FLAG)}
+_LONGEST = 2 * (link.HEADER_BYTES + BUFFER_BYTES + CHECK_BYTES)  # frame, with every byte escaped
+
+
+def _check(body: bytes) -> bytes:
+    return zlib.crc32(body, CHECK_SEED).to_bytes(CHECK_BYTES, "little")
+
+
+def frame(body: bytes) -> bytes:
+    body += _check(body)
+    for plain, escaped in _ESCAPED.items():
+        body = body.replace(plain, escaped)
+    return _FLAG + body + _FLAG
+
+
+def unframe(text: bytes) -> bytes | None:
+    """The body of what came between two flags, or None if it is damaged."""
+    for plain, escaped in reversed(_ESCAPED.items()):
+        text = text.replace(escaped, plain)
+    body = text[:-CHECK_BYTES]
+    return body if body and text[-CHECK_BYTES:] == _check(body) else None
+
+
+class Link:
+    """After `greet`, it is `in_step` with the board until a `request` fails or is interrupted."""
+
+    def __init__(self, path: str, baud: int) -> None:
+        self.path = path
+        self.in_step = False
+        self._sequence = 0
+        self._partial = b""  # of a frame
+        self._frame_seconds = 10 * _LONGEST / baud
+        with self._failing("cannot open"):
+            self._port = serial.Serial(
+                path, baud, timeout=_LATENCY / 5, write_timeout=TIMEOUT, exclusive=True
+            )
+        with suppress(AttributeError, NotImplementedError, ValueError):  # few drivers have it
+            self._port.set_low_latency_mode(True)
+
+    def close(self) -> None:
+        self._port.close()
+
+    def greet(self) -> bytes:
+        """The board's description, whatever an earlier host left half done.
+
+        A board may take the first request for a repeat, and old replies may still be on their
+        way. A reply of a length that is chosen at random shows that the board has caught up.
+        """
+        self.in_step = False
+        sizes = iter(random.SystemRandom().sample(range(1, BUFFER_BYTES), BUFFER_BYTES - 1))
+        for _ in range(2):
+            for seconds in self._attempts():
+                size = next(sizes)
+                self._sequence ^= 1
+                replies = self._exchange(Transfer.DESCRIBE, 0, size, b"", seconds)
+                if any(len(reply) == 1 + size for reply in replies):
+                    break
+        return self.request(Transfer.DESCRIBE, size=BUFFER_BYTES)
+
+    def request(
+        self, transfer: Transfer, address: int = 0, data: bytes = b"", *, size: int = 1
+    ) -> bytes:
+        """Write `data`, or else read `size` bytes."""
+        self.in_step = False
+        self._sequence ^= 1
+        receipt, *answer = next(
+            reply
+            for seconds in self._attempts()
+            for reply in self._exchange(transfer, address, len(data) or size, data, seconds)
+        )
+        if not RECEIPT.unpack(receipt)["greeted"]:
+            raise DeviceError(f"the board on {self.path} was reset, so its work is lost")
+        self.in_step = True
+        return bytes(answer)
+
+    def _attempts(self) -> Iterator[float]:
+        """How long to wait for each."""
+        seconds, left = _LATENCY + self._frame_seconds, TIMEOUT + 10 * self._frame_seconds
+        while left > 0:
+            yield seconds
+            left -= seconds
+            seconds *= _BACKOFF
+        raise DeviceError(
+            f"no valid answer on {self.path} at {self._port.baudrate:,} baud; is the board "
+            "powered, and loaded with a design from `pqc-hw build BOARD --no-cpu`?"
+        )
+
+    def _exchange(
+        self, transfer: Transfer, address: int, size: int, data: bytes, seconds: float
+    ) -> Iterator[bytes]:
+        """Send a request once, and yield the replies with its sequence bit for some `seconds`."""
+        header = HEADER.pack(
+            transfer=transfer, sequence=self._sequence, address=address, last=size - 1
+        )
+        body = header.to_bytes(link.HEADER_BYTES, "little") + data
+        with self._failing("lost"):
+            self._port.write(frame(body))
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            with self._failing("lost"):
+                arrived = self._port.read(self._port.in_waiting or 1)
+            *texts, partial = (self._partial + arrived).split(_FLAG)
+            self._partial = partial[-_LONGEST:]
+            for reply in filter(None, map(unframe, texts)):
+                # A port that echoes is not a board.
+                if reply != body and RECEIPT.unpack(reply[0])["sequence"] == self._sequence:
+                    yield reply
+
+    @contextmanager
+    def _failing(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, OverflowError, ValueError) as error:  # pyserial's own are OSErrors
+            cause = str(error)
+            if number := getattr(error, "errno", None):
+                cause = "another program has it" if "lock" in cause else os.strerror(number)
+            raise DeviceError(f"{verb} the serial port {self.path}: {cause}") from None
