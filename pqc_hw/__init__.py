@@ -7,9 +7,11 @@ from .errors import (
     ConfigError,
     DeviceError,
     Error,
+    FitError,
     InputError,
     InvalidKeyError,
     ProgramError,
+    TimingError,
     ToolError,
 )
 
@@ -20,8 +22,10 @@ __all__ = [
     "ConfigError",
     "DeviceError",
     "Error",
+    "FitError",
     "InputError",
     "InvalidKeyError",
     "ProgramError",
+    "TimingError",
     "ToolError",
 ]

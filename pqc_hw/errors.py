@@ -17,6 +17,14 @@ class ConfigError(Error):
     """A Config cannot be built, or lacks what was asked of it."""
 
 
+class FitError(ConfigError):
+    """A design needs more of some resource than its FPGA has."""
+
+
+class TimingError(Error):
+    """A routed design is too slow for its clock."""
+
+
 class ProgramError(Error):
     """A program cannot be assembled, or the core stopped it."""
 

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -36,10 +36,15 @@ class Tool:
     path: str
     version: str
 
-    def run(self, arguments: Sequence[str], directory: Path) -> str:
+    def run(
+        self,
+        arguments: Sequence[str],
+        directory: Path,
+        watch: Callable[[str], object] = lambda line: None,
+    ) -> str:
         """What it printed. YoWASP cannot see every path: name files relative to `directory`."""
         try:
-            ended = subprocess.run(
+            process = subprocess.Popen(
                 [self.path, *arguments],
                 cwd=directory,
                 stdin=subprocess.DEVNULL,
@@ -50,11 +55,20 @@ class Tool:
             )
         except OSError as error:
             raise ToolError(f"cannot run {self.path}: {error.strerror}") from None
-        if ended.returncode:
-            errors = [line for line in ended.stdout.splitlines() if "ERROR" in line]
-            cause = errors[0] if errors else ended.stdout.strip()[-500:]
-            raise ToolError(f"{self.name} failed: {cause or f'status {ended.returncode}'}")
-        return ended.stdout
+        lines = []
+        with process:
+            try:
+                for line in process.stdout or ():
+                    lines.append(line)
+                    watch(line)
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            errors = [line.strip() for line in lines if "ERROR" in line]
+            cause = errors[0] if errors else "".join(lines).strip()[-500:]
+            raise ToolError(f"{self.name} failed: {cause or f'status {process.returncode}'}")
+        return "".join(lines)
 
 
 def find(name: str) -> Tool:

@@ -7,9 +7,9 @@ from ..errors import ToolError
 if not find_spec("litex"):
     raise ToolError('the SoC needs LiteX: pip install "pqc-hw[soc]"')
 
+from .attach import add_pqc
 from .builder import Builder, compile_firmware
 from .console import Console
-from .peripheral import add_pqc
 from .secure_boot import add_secure_boot
 from .sim_soc import SimSoC
 from .simulation import Simulation

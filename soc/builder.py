@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +15,13 @@ from litex.build.tools import write_to_file
 from litex.soc.integration import builder
 
 from .. import firmware
+from ..boards import flow, sizes
 from ..cache import cached, contents, source_digest
 from ..errors import ConfigError, ToolError
 from ..firmware import header, known_answers
 from . import tools
-from .peripheral import Peripheral
+from .design import describe, open_device
+from .peripheral import Peripheral, peripherals
 
 FIRMWARE = Path(firmware.__file__).parent
 
@@ -26,8 +30,24 @@ _RUNTIME = ("libc", "libcompiler_rt")
 _NOT_KEPT = shutil.ignore_patterns("*.d", "newlib", "meson-*", "libc.a", "_libc.a")
 
 
+class _Stages:
+    """Prints each stage of the flow, and its latest step twice a minute."""
+
+    def __init__(self) -> None:
+        self._stage, self._printed = "", 0.0
+
+    def __call__(self, line: str) -> None:
+        stage = line.partition(",")[0]
+        if stage != self._stage or time.monotonic() > self._printed + 30:
+            self._stage, self._printed = stage, time.monotonic()
+            print(f"... {line}", file=sys.stderr, flush=True)
+
+
 class Builder(builder.Builder):
     """LiteX's builder, which also builds `libpqc` and adds the commands to the BIOS.
+
+    For an ECP5 or a UP5K it runs the tools as `pqc-hw build` does. It then raises `FitError` or
+    `TimingError` and leaves no bitstream, unless the design fits and meets timing.
 
     `insecure_seed` is 32 bytes from which `pqc_exchange` takes its randomness. Whoever has the
     bitstream then knows every secret.
@@ -54,8 +74,20 @@ class Builder(builder.Builder):
                     raise ToolError(f"LiteX's makefiles cannot use a path with a space: {path}")
         if "PQC_BOOT_LOCKED" in self.soc.constants:
             self.bios_console = "disable"
+        device = open_device(self.soc.platform) if self.build_backend == "litex" else None
+        if not (device and options.get("run", self.compile_gateware)):
+            with tools.environment():
+                return super().build(**options)
+
+        flow.require(device)
+        for each in peripherals(self.soc):
+            sizes.check_profile(each.config, device, cpu=self.soc.cpu_type is not None)
         with tools.environment():
-            return super().build(**options)
+            names = super().build(**options | {"run": False})
+        result = flow.implement(describe(self.soc, Path(self.gateware_dir)), _Stages())
+        print(result.summary())
+        result.check_timing()
+        return names
 
     def _generate_includes(self, with_bios: bool = True) -> None:
         super()._generate_includes(with_bios)

@@ -1,12 +1,10 @@
 """The core as a LiteX peripheral."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
 from amaranth.lib.wiring import In
 from litex.gen import LiteXModule
-from litex.soc.integration.soc import SoCRegion
 from litex.soc.interconnect import wishbone
 from litex.soc.interconnect.csr import CSR, CSRField, CSRStatus, CSRStorage
 from litex.soc.interconnect.csr_eventmanager import EventManager, EventSourceLevel
@@ -14,14 +12,12 @@ from migen import Cat, ClockSignal, Instance, ResetSignal, Signal
 
 from ..cache import cached, source_digest
 from ..config import Config
-from ..errors import ConfigError
 from ..gateware.bus.shell import Shell
 from ..gateware.bus.wishbone import WISHBONE
 from ..gateware.core import Core
 from ..gateware.export import to_verilog
 from ..isa.registers import Access, Register
 from ..isa.shell import REGISTERS
-from .memories import make_room
 
 
 class Peripheral(LiteXModule):
@@ -29,9 +25,8 @@ class Peripheral(LiteXModule):
 
     def __init__(self, platform: Any, config: Config, name: str) -> None:
         self.config = config
-        self._platform, self._module = platform, f"{name}_shell"
-        self.window = wishbone.Interface(data_width=32, address_width=32, addressing="word")
-        self.dma = wishbone.Interface(data_width=32, address_width=32, addressing="word")
+        self._platform, self.module = platform, f"{name}_shell"
+        self.window, self.dma = new_bus(), new_bus()
         self.bus_timeout = Signal()  # LiteX ends an access that nothing answers with `ack`
 
         self._ports = {"i_clk": ClockSignal(), "i_rst": ResetSignal()}
@@ -71,42 +66,26 @@ class Peripheral(LiteXModule):
         setattr(self, register.name, csr)
 
     def do_finalize(self) -> None:
-        file = f"{self._module}.v"
+        file = f"{self.module}.v"
 
         def export(directory: Path) -> None:
-            (directory / file).write_text(to_verilog(Shell(Core(self.config)), self._module))
+            (directory / file).write_text(to_verilog(Shell(Core(self.config)), self.module))
 
         verilog = cached("verilog", (source_digest(), self.config, file), export) / file
-        gateware = Path(self._platform.output_dir or "build", "gateware")
-        gateware.mkdir(parents=True, exist_ok=True)
-        self._platform.add_source(str(shutil.copy(verilog, gateware)))  # the cache may drop it
-        self.specials += Instance(self._module, **self._ports)
+        add_verilog(self._platform, self.module, verilog.read_text())
+        self.specials += Instance(self.module, **self._ports)
 
 
-def add_pqc(soc: Any, config: Config | str = "fast", *, name: str = "pqc") -> Peripheral:
-    """Add a core to a `SoCCore`: its CSRs, window, DMA and interrupt, all called `name`.
+def peripherals(soc: Any) -> list[Peripheral]:
+    return [each for each in vars(soc).values() if isinstance(each, Peripheral)]
 
-    `config` may be a profile's name. The BIOS commands use the core called `pqc`, and the SoC's
-    integrated ROM and SRAM grow if they are too small for them.
-    """
-    config = config if isinstance(config, Config) else Config.profile(config)
-    if hasattr(soc, name):
-        raise ConfigError(f"the SoC already has a {name!r}; give this core another name=")
-    if soc.csr.data_width != 32:
-        raise ConfigError(f"the core needs csr_data_width=32, not {soc.csr.data_width}")
-    if soc.cpu_type is not None:
-        if soc.cpu.endianness != "little":
-            raise ConfigError(f"the core needs a little-endian CPU, which {soc.cpu_type} is not")
-        make_room(soc)
 
-    peripheral = Peripheral(soc.platform, config, name)
-    soc.add_module(name, peripheral)
-    size = 1 << (config.window_bytes - 1).bit_length()
-    region = SoCRegion(origin=soc.mem_map.get(name), size=size, cached=False)
-    soc.bus.add_slave(name, peripheral.window, region)
-    getattr(soc, "dma_bus", soc.bus).add_master(name, peripheral.dma)
-    if hasattr(getattr(soc, "ctrl", None), "bus_error"):
-        soc.comb += peripheral.bus_timeout.eq(soc.ctrl.bus_error)
-    if soc.irq.enabled:
-        soc.irq.add(name, use_loc_if_exists=True)
-    return peripheral
+def new_bus() -> Any:
+    return wishbone.Interface(data_width=32, address_width=32, addressing="word")
+
+
+def add_verilog(platform: Any, module: str, text: str) -> None:
+    path = Path(platform.output_dir or "build", "gateware", f"{module}.v")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    platform.add_source(str(path))

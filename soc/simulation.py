@@ -1,6 +1,5 @@
 """A SoC under Verilator. Memories are filled at each boot, so software needs no new simulator."""
 
-import logging
 import shutil
 import struct
 import tempfile
@@ -15,9 +14,9 @@ from ..cache import cached, contents, source_digest
 from ..config import Config
 from ..errors import InputError
 from . import tools
+from .attach import add_pqc
 from .builder import FIRMWARE, Builder
 from .console import Console
-from .peripheral import add_pqc
 from .sim_soc import SimSoC
 from .simulator import compile_simulator
 
@@ -45,13 +44,10 @@ class Simulation:
         tools.require(simulator=True)
 
         def make(directory: Path) -> None:
-            logging.disable(logging.INFO)
-            try:
+            with tools.quiet():
                 soc = SimSoC()
                 add_pqc(soc, config)
                 cls.build(soc, directory)
-            finally:
-                logging.disable(logging.NOTSET)
 
         # Its makefiles name the installation that they were written by.
         inputs = [source_digest(), config, version("litex"), FIRMWARE]

@@ -1,11 +1,13 @@
 """The outside tools that a SoC's build needs."""
 
+import io
+import logging
 import os
 import shutil
 import subprocess
 import sysconfig
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from litex.soc.cores.cpu import CPU_GCC_TRIPLE_RISCV32
@@ -27,6 +29,17 @@ def environment() -> Iterator[None]:
         yield
     finally:
         os.environ["PATH"] = original
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """LiteX describes every step, in its log and on standard output."""
+    logging.disable(logging.INFO)
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def compiler(triples: Sequence[str] | str = CPU_GCC_TRIPLE_RISCV32) -> str | None:

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..errors import Error
+from ..errors import Error, TimingError
 from . import (
     acvp,
     area,
@@ -24,7 +24,7 @@ from . import (
     signature,
     soc,
 )
-from .status import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
+from .status import BAD_INPUT, CLOSED_PIPE, FAILED, INTERRUPTED
 
 __all__ = ["main"]
 
@@ -60,6 +60,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         _discard_output()
         return CLOSED_PIPE
+    except TimingError as error:
+        return _stop(str(error), FAILED)
     except Error as error:
         return _stop(str(error), BAD_INPUT)
     except OSError as error:

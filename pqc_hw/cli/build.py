@@ -1,7 +1,78 @@
 """`build`."""
 
-from .options import Commands
+from argparse import Namespace
+from pathlib import Path
+
+from .. import boards
+from ..boards import flow, sizes
+from ..boards.build import REPORT, Build, find_loader, load, profile_name
+from ..errors import InputError
+from .activity import Activity
+from .options import Commands, add_core_choice, at_least, core_config
+from .status import SUCCESS
 
 
 def register(commands: Commands) -> None:
-    pass
+    parser = commands.add_parser("build", help=build.__doc__, description=build.__doc__)
+    parser.set_defaults(run=build)
+    parser.add_argument("board", metavar="BOARD", help=", ".join(boards.BOARDS))
+    parser.add_argument(
+        "--output", metavar="DIR", type=Path, required=True, help="for the bitstream and the report"
+    )
+    parser.add_argument("--device", metavar="SIZE", help="the board's FPGA, such as 45F")
+    parser.add_argument(
+        "--no-cpu", action="store_true", help="the core and a UART bridge, for --backend serial"
+    )
+    parser.add_argument("--clock", metavar="MHZ", type=at_least(1), help="default: the board's")
+    parser.add_argument("--seed", type=at_least(1), default=1, help="for nextpnr's placer")
+    last = parser.add_mutually_exclusive_group()
+    last.add_argument("--no-route", action="store_true", help="stop once the cells are counted")
+    last.add_argument("--load", action="store_true", help="load it with openFPGALoader")
+    add_core_choice(parser, default="the largest that fits")
+
+
+def build(args: Namespace) -> int:
+    """Make a bitstream for a board, with Yosys and nextpnr."""
+    job = _plan(args)
+    if job.cpu:
+        from ..soc.board import generate  # slow to load, and an extra
+    else:
+        from ..boards.no_cpu import generate
+    flow.require(job.board.device)
+    if args.load:
+        find_loader()
+
+    print(_title(job, args))
+    with Activity() as activity:
+        activity.begin("generating the design")
+        job.clear()
+        result = job.finish(generate(job), activity.begin, route=not args.no_route)
+    print(result.summary())
+    print(f"{'report':<14}{job.directory / REPORT}")
+    result.check_timing()
+    if result.bitstream:
+        print(f"{'bitstream':<14}{result.bitstream}")
+        if args.load:
+            load(job.board, result.bitstream)
+            print(f"loaded into {job.board.name}")
+    return SUCCESS
+
+
+def _plan(args: Namespace) -> Build:
+    board = boards.find(args.board, args.device)
+    cpu = bool(board.soc) and not args.no_cpu
+    chosen = args.profile is not None or args.config
+    config = core_config(args).without_gate_cells() if chosen else board.default_config(cpu=cpu)
+    sizes.check_profile(config, board.device, cpu=cpu)
+    if args.output.exists() and not args.output.is_dir():
+        raise InputError(f"{args.output}: is not a directory")
+    mhz = args.clock or board.mhz
+    return Build(
+        board=board, config=config, cpu=cpu, mhz=mhz, directory=args.output, seed=args.seed
+    )
+
+
+def _title(job: Build, args: Namespace) -> str:
+    core = args.config or profile_name(job.config) or ", ".join(job.config.algorithms)
+    host = "a VexRiscv" if job.cpu else "a UART bridge"
+    return f"{job.board.name} ({job.board.device.name}) at {job.mhz} MHz: {core}, with {host}"

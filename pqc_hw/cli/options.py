@@ -32,10 +32,12 @@ def add_command(commands: Commands, name: str, run: Callable[[Namespace], int]) 
     return parser
 
 
-def add_core_choice(parser: ArgumentParser) -> _ArgumentGroup:
+def add_core_choice(parser: ArgumentParser, default: str = "fast") -> _ArgumentGroup:
     core = parser.add_argument_group("the core")
     which = core.add_mutually_exclusive_group()
-    which.add_argument("--profile", metavar="NAME", help=f"{', '.join(PROFILES)} (default: fast)")
+    which.add_argument(
+        "--profile", metavar="NAME", help=f"{', '.join(PROFILES)} (default: {default})"
+    )
     which.add_argument("--config", metavar="FILE", type=Path, help="a Config in TOML")
     return core
 

@@ -1,0 +1,47 @@
+"""What the builds need to know of a board."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..config import PROFILES, Config
+from ..errors import InputError
+from . import sizes
+from .devices import Device, identify
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """`soc` and `platform` import their libraries when called, since each is in an extra."""
+
+    name: str
+    parts: Mapping[str, str]
+    """The part number of each FPGA that the board is sold with. The first is built for."""
+    loader: str
+    """openFPGALoader's name for the board."""
+    platform: Callable[[str], Any]
+    """From a key of `parts`, an Amaranth platform with a `uart`."""
+    soc: Callable[..., Any] | None = None
+    """From a key of `parts` and the options of `SoCCore`, a LiteX SoC."""
+    mhz: int = 48
+    config: Config | None = None
+    """The default, where no whole profile fits."""
+
+    @property
+    def variant(self) -> str:
+        return next(iter(self.parts))
+
+    @property
+    def device(self) -> Device:
+        device = identify(self.parts[self.variant])
+        assert device
+        return device
+
+    def with_device(self, variant: str) -> "Board":
+        key = variant.upper()
+        if key not in self.parts:
+            raise InputError(f"{self.name} comes with {', '.join(self.parts)}, not {variant!r}")
+        return replace(self, parts={key: self.parts[key]})
+
+    def default_config(self, *, cpu: bool) -> Config:
+        return self.config or PROFILES[sizes.fitting(self.device, cpu=cpu)[0]]

@@ -1,0 +1,88 @@
+"""One design for one board, from a Config to a directory with a bitstream and a report."""
+
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..config import PROFILES, Config
+from ..errors import ToolError
+from ..tools import Tool
+from . import flow
+from .board import Board
+from .devices import RESOURCES
+
+REPORT = "report.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    board: Board
+    config: Config
+    cpu: bool
+    mhz: int
+    directory: Path
+    seed: int = 1
+
+    @property
+    def bitstream(self) -> Path:
+        suffix = flow.bitstream_suffix(self.board.device)
+        return self.directory / f"{self.board.name}{suffix}"
+
+    def clear(self) -> None:
+        """So that nothing of an earlier build can pass for this one's."""
+        self.directory.mkdir(parents=True, exist_ok=True)
+        for stale in (self.bitstream, self.directory / REPORT):
+            stale.unlink(missing_ok=True)
+
+    def finish(self, design: flow.Design, progress: flow.Progress, *, route: bool) -> flow.Result:
+        result = flow.implement(replace(design, seed=self.seed), progress, route=route)
+        if result.bitstream:
+            result = replace(result, bitstream=result.bitstream.replace(self.bitstream))
+        draft = self.directory / f"{REPORT}.part"
+        draft.write_text(json.dumps(self.describe(result), indent=2) + "\n")
+        draft.replace(self.directory / REPORT)
+        return result
+
+    def describe(self, result: flow.Result) -> dict[str, Any]:
+        report = result.report
+        return {
+            "board": self.board.name,
+            "device": self.board.device.name,
+            "part": self.board.parts[self.board.variant],
+            "cpu": "vexriscv" if self.cpu else None,
+            "profile": profile_name(self.config),
+            "config": asdict(self.config),
+            "mhz": self.mhz,
+            "seed": self.seed,
+            "tools": result.versions,
+            "resources": {
+                cell: {"used": report.used[cell], "available": report.available[cell]}
+                for cell in RESOURCES
+                if cell in report.used
+            },
+            "clocks": {name: asdict(clock) for name, clock in report.clocks.items()},
+            "timing_met": bool(result.bitstream) if report.clocks else None,
+            "bitstream": result.bitstream.name if result.bitstream else None,
+        }
+
+
+def profile_name(config: Config) -> str | None:
+    same = (name for name, each in PROFILES.items() if each.without_gate_cells() == config)
+    return next(same, None)
+
+
+def find_loader() -> Tool:
+    """As in amaranth-boards, the variable `OPENFPGALOADER` overrides the search."""
+    name = os.environ.get("OPENFPGALOADER") or "openFPGALoader"
+    if not (path := shutil.which(name)):
+        raise ToolError(
+            f"loading needs {name} (on Debian or Ubuntu: apt-get install openfpgaloader)"
+        )
+    return Tool("openFPGALoader", str(Path(path).absolute()), "native")
+
+
+def load(board: Board, bitstream: Path) -> None:
+    find_loader().run(["--board", board.loader, bitstream.name], bitstream.parent)

@@ -1,0 +1,51 @@
+"""The FPGAs that the flow knows."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+RESOURCES = {
+    "TRELLIS_COMB": "logic cells",
+    "TRELLIS_FF": "registers",
+    "MULT18X18D": "DSP blocks",
+    "DP16KD": "RAM blocks",
+    "ICESTORM_LC": "logic cells",
+    "ICESTORM_DSP": "DSP blocks",
+    "ICESTORM_RAM": "RAM blocks",
+    "ICESTORM_SPRAM": "SPRAM blocks",
+}
+"""nextpnr's names for the cells that limit a design, and ours."""
+
+_ECP5 = {
+    size: {"TRELLIS_COMB": logic, "TRELLIS_FF": logic, "MULT18X18D": dsp, "DP16KD": ram}
+    for size, logic, dsp, ram in (
+        ("12", 24_288, 28, 56),  # the 25F's die, and nextpnr uses all of it
+        ("25", 24_288, 28, 56),
+        ("45", 43_848, 72, 108),
+        ("85", 83_640, 156, 208),
+    )
+}
+_ECP5_PART = re.compile(r"LFE5U(M|M5G)?-(12|25|45|85)F-([678])(BG|MG|TG)(\d+)[CI]?")
+_ECP5_PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
+_UP5K = {"ICESTORM_LC": 5280, "ICESTORM_DSP": 8, "ICESTORM_RAM": 30, "ICESTORM_SPRAM": 4}
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    family: str  # as in the names of nextpnr's programs
+    capacity: Mapping[str, int]
+    options: tuple[str, ...]  # that name it to nextpnr
+    speed: int = 0  # an ECP5's grade
+
+
+def identify(part: str) -> Device | None:
+    """From a part number as LiteX spells it, such as `LFE5U-85F-6BG381C` or `ice40-up5k-sg48`."""
+    if found := _ECP5_PART.fullmatch(part.upper()):
+        serdes, size, speed, kind, pins = found.groups()
+        die = f"--u{serdes.lower()}-{size}k" if serdes else f"--{size}k"
+        options = (die, "--package", _ECP5_PACKAGES[kind] + pins, "--speed", speed)
+        return Device(f"ECP5-{size}F", "ecp5", _ECP5[size], options, int(speed))
+    if found := re.fullmatch(r"ice40-up5k-(\w+)", part.lower()):
+        return Device("iCE40 UP5K", "ice40", _UP5K, ("--up5k", "--package", found[1]))
+    return None

@@ -1,0 +1,26 @@
+"""LambdaConcept's ECPIX-5. The serial line is on the debug USB port."""
+
+from typing import Any
+
+from .board import Board
+
+
+def _soc(variant: str, **options: Any) -> Any:
+    from litex_boards.targets.lambdaconcept_ecpix5 import BaseSoC
+
+    return BaseSoC(device=variant, **options)
+
+
+def _platform(variant: str) -> Any:
+    from amaranth_boards import ecpix5
+
+    return {"85F": ecpix5.ECPIX585Platform, "45F": ecpix5.ECPIX545Platform}[variant]()
+
+
+BOARD = Board(
+    name="ecpix5",
+    parts={size: f"LFE5UM5G-{size}-8BG554I" for size in ("85F", "45F")},
+    loader="ecpix5",
+    platform=_platform,
+    soc=_soc,
+)

@@ -1,0 +1,73 @@
+"""The design of `pqc-hw build --no-cpu`: the core and its UART bridge on a board's pins."""
+
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from amaranth import ClockSignal, Elaboratable, Instance, Module, ResetSignal
+from amaranth.lib import io
+
+from ..cache import cached, source_digest
+from ..errors import ToolError
+from ..gateware.bus.serial import BAUD, SerialCore
+from ..gateware.export import to_verilog
+from ..tools import REMEDY
+from .build import Build
+from .flow import Design
+from .pll import Pll
+
+_TOP, _CORE = "top", "pqc_serial"
+
+
+class Top(Elaboratable):
+    """The core is an instance of its Verilog, so that boards can share its netlist.
+
+    A reset costs logic cells, so it has one only while a PLL settles.
+    """
+
+    def __init__(self, pll: Pll | None) -> None:
+        self._pll = pll
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        if self._pll:
+            m.submodules.pll, m.domains.sync = self._pll, self._pll.domain
+        uart = platform.request("uart", 0, dir="-")
+        m.submodules.rx = rx = io.Buffer("i", uart.rx)
+        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        reset = {"i_rst": ResetSignal()} if self._pll else {}
+        m.submodules.core = Instance(_CORE, i_clk=ClockSignal(), i_rx=rx.i, o_tx=tx.o, **reset)
+        return m
+
+
+def generate(build: Build) -> Design:
+    """Write the design and its pin constraints."""
+    if not find_spec("amaranth_boards"):
+        raise ToolError(f"amaranth-boards is missing; the `fpga` extra installs it: {REMEDY}")
+    platform, device = build.board.platform(build.board.variant), build.board.device
+    reference = platform.default_clk_frequency / 1e6
+    pll = None if build.mhz == reference else Pll(device.family, reference, build.mhz)
+    divisor = round(build.mhz * 1e6 / BAUD)
+
+    def export(directory: Path) -> None:
+        text = to_verilog(SerialCore(build.config, divisor), _CORE, reset=bool(pll))
+        (directory / f"{_CORE}.v").write_text(text)
+
+    gateware = build.directory / "gateware"
+    verilog = cached("verilog", (source_digest(), build.config, _CORE, divisor, bool(pll)), export)
+    gateware.mkdir(exist_ok=True)
+    shutil.copy(verilog / f"{_CORE}.v", gateware)
+    for name, text in platform.prepare(Top(pll), _TOP).files.items():
+        if name.endswith((".il", ".lpf", ".pcf")):
+            (gateware / name).write_text(text)
+    return Design(
+        directory=gateware,
+        top=_TOP,
+        device=device,
+        mhz=build.mhz,
+        cores={_CORE: build.config},
+        cpu=False,
+        read=[f"read_rtlil {_TOP}.il"],
+        packer_options=["--compress"] if device.family == "ecp5" else [],
+    )

@@ -1,0 +1,26 @@
+"""Radiona's ULX3S. The serial line is on the USB port US1."""
+
+from typing import Any
+
+from .board import Board
+
+
+def _soc(variant: str, **options: Any) -> Any:
+    from litex_boards.targets.radiona_ulx3s import BaseSoC
+
+    return BaseSoC(device=f"LFE5U-{variant}", **options)
+
+
+def _platform(variant: str) -> Any:
+    from amaranth_boards import ulx3s
+
+    return getattr(ulx3s, f"ULX3S_{variant}_Platform")()
+
+
+BOARD = Board(
+    name="ulx3s",
+    parts={size: f"LFE5U-{size}-6BG381C" for size in ("85F", "45F", "25F")},
+    loader="ulx3s",
+    platform=_platform,
+    soc=_soc,
+)

@@ -1,0 +1,109 @@
+"""Adding a core to a SoC: which one, on which clock, and its place on the bus."""
+
+import sys
+from typing import Any
+
+from litex.build.sim.platform import SimPlatform
+from litex.soc.integration.soc import SoCRegion
+
+from ..boards import sizes
+from ..boards.devices import Device, identify
+from ..config import Config
+from ..errors import ConfigError, FitError
+from .domain import Domain
+from .memories import make_room
+from .peripheral import Peripheral, peripherals
+
+
+def add_pqc(
+    soc: Any,
+    config: Config | str | None = None,
+    *,
+    name: str = "pqc",
+    clock: str | float | None = None,
+) -> Peripheral:
+    """Add a core to a `SoCCore`: its CSRs, window, DMA and interrupt, all called `name`.
+
+    `config` may be a profile's name; without it, the largest profile that fits the FPGA is taken.
+    `clock` is a clock domain's name, or a frequency in Hz for an ECP5's PLL. Without it the core
+    is in `sys`, unless that is faster than it is known to run on this FPGA.
+
+    The BIOS commands use the core called `pqc`, and the SoC's integrated ROM and SRAM grow if they
+    are too small for them.
+    """
+    _check(soc, name)
+    device = identify(soc.platform.device)
+    config = _largest(soc, device, name) if config is None else config
+    config = config if isinstance(config, Config) else Config.profile(config)
+    if device:
+        config = config.without_gate_cells()
+    clock = _safe_clock(soc, device, config, name) if clock is None else clock
+    _check_clock(clock, device)
+    if soc.cpu_type is not None:
+        make_room(soc)
+
+    peripheral = Peripheral(soc.platform, config, name)
+    soc.add_module(name, peripheral)
+    ports: Peripheral | Domain = peripheral
+    if clock != "sys":
+        ports = Domain(soc, peripheral, name, clock)
+        soc.add_module(f"{name}_domain", ports)
+
+    size = 1 << (config.window_bytes - 1).bit_length()
+    region = SoCRegion(origin=soc.mem_map.get(name), size=size, cached=False)
+    soc.bus.add_slave(name, ports.window, region)
+    getattr(soc, "dma_bus", soc.bus).add_master(name, ports.dma)
+    if hasattr(getattr(soc, "ctrl", None), "bus_error"):
+        soc.comb += ports.bus_timeout.eq(soc.ctrl.bus_error)
+    if soc.irq.enabled:
+        soc.irq.add(name, use_loc_if_exists=True)
+    return peripheral
+
+
+def _check(soc: Any, name: str) -> None:
+    if hasattr(soc, name):
+        raise ConfigError(f"the SoC already has a {name!r}; give this core another name=")
+    if soc.csr.data_width != 32:
+        raise ConfigError(f"the core needs csr_data_width=32, not {soc.csr.data_width}")
+    if soc.cpu_type is not None and soc.cpu.endianness != "little":
+        raise ConfigError(f"the core needs a little-endian CPU, which {soc.cpu_type} is not")
+
+
+def _check_clock(clock: object, device: Device | None) -> None:
+    if isinstance(clock, str):
+        return
+    if not isinstance(clock, int | float) or not 4e6 <= clock <= 400e6:
+        raise ConfigError(f"clock must be a domain's name or from 4e6 to 400e6 Hz, not {clock!r}")
+    if not device or device.family != "ecp5":
+        raise ConfigError("clock can be a frequency only on an ECP5; give a clock domain's name")
+
+
+def _largest(soc: Any, device: Device | None, name: str) -> str:
+    if isinstance(soc.platform, SimPlatform):
+        return "fast"
+    if not device:
+        _say(name, f"the profile fast, since the size of {soc.platform.device} is not known")
+        return "fast"
+    others = [each.config for each in peripherals(soc)]
+    fitting = sizes.fitting(device, cpu=soc.cpu_type is not None, beside=others)
+    if not fitting:
+        raise FitError(
+            f"no whole profile fits the {device.name} beside a stock SoC; give add_pqc a Config "
+            "with fewer algorithms, or a profile if your SoC is smaller"
+        )
+    _say(name, f"the profile {fitting[0]}, the largest that fits the {device.name}")
+    return fitting[0]
+
+
+def _safe_clock(soc: Any, device: Device | None, config: Config, name: str) -> str | float:
+    if not device or device.family != "ecp5":
+        return "sys"
+    mhz = sizes.clock(config, device)
+    if soc.sys_clk_freq <= mhz * 1e6:
+        return "sys"
+    _say(name, f"its own clock of {mhz} MHz, since the system's is {soc.sys_clk_freq / 1e6:g}")
+    return mhz * 1e6
+
+
+def _say(name: str, choice: str) -> None:
+    print(f"add_pqc: {name} gets {choice}", file=sys.stderr)

@@ -1,0 +1,66 @@
+"""Wishbone from one clock domain to another, with no relation between the clocks."""
+
+from typing import Any
+
+from amaranth import Module, Signal
+from amaranth.lib import cdc, data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..gateware.bus.wishbone import WISHBONE
+
+
+def _wires(*names: str) -> data.StructLayout:
+    return data.StructLayout({name: WISHBONE.members[name].shape for name in names})
+
+
+_REQUEST = _wires("we", "adr", "sel", "dat_w")
+_ANSWER = _wires("dat_r", "ack", "err")
+
+
+class WishboneCrossing(wiring.Component):
+    """Repeats each access of `near`, in the domain of that name, on `far`, in its own.
+
+    One level crosses each way, in a four-phase handshake. The wide words stand still for as long
+    as the other side may sample them, and are then cleared, since they may be secret. An access
+    is answered only once it has ended on `far`, after about 4 cycles of each clock and the
+    target's own time. One that its initiator gives up still ends on `far`, unanswered.
+    """
+
+    def __init__(self) -> None:
+        super().__init__({"near": In(WISHBONE), "far": Out(WISHBONE)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        near, far = self.near, self.far
+        request, answer = Signal(_REQUEST), Signal(_ANSWER)
+        asking, asked, answering, answered = Signal(), Signal(), Signal(), Signal()
+        m.submodules.asked = cdc.FFSynchronizer(asking, asked, o_domain="far")
+        m.submodules.answered = cdc.FFSynchronizer(answering, answered, o_domain="near")
+
+        selected, wanted, reply = near.cyc & near.stb, Signal(), Signal(_ANSWER)
+        m.d.near += [wanted.eq(wanted & selected), reply.eq(0)]
+        with m.If(selected & ~asking & ~answered):
+            m.d.near += [asking.eq(1), wanted.eq(1)]
+            m.d.near += [request[name].eq(getattr(near, name)) for name, _ in _REQUEST]
+        with m.Elif(asking & answered):
+            m.d.near += [asking.eq(0), request.eq(0)]
+            with m.If(wanted & selected):
+                m.d.near += reply.eq(answer)
+        m.d.comb += [
+            near.dat_r.eq(reply.dat_r),
+            near.ack.eq(reply.ack & selected),
+            near.err.eq(reply.err & selected),
+        ]
+
+        repeated = Signal(_REQUEST)
+        m.d.comb += far.stb.eq(far.cyc)
+        m.d.comb += [getattr(far, name).eq(repeated[name]) for name, _ in _REQUEST]
+        with m.If(far.cyc):
+            with m.If(far.ack | far.err):
+                m.d.far += [far.cyc.eq(0), repeated.eq(0), answering.eq(1)]
+                m.d.far += [answer[name].eq(getattr(far, name)) for name, _ in _ANSWER]
+        with m.Elif(~asked):
+            m.d.far += [answering.eq(0), answer.eq(0)]
+        with m.Elif(~answering):
+            m.d.far += [far.cyc.eq(1), repeated.eq(request)]
+        return m
