@@ -30,8 +30,9 @@ def _config() -> str:
         if isinstance(field, ast.AnnAssign):
             name = field.target.id
             values = (getattr(config, name) for config in PROFILES.values())
-            shown = ("all" if value == Config().algorithms else value for value in values)
-            rows.append([f"`{name}`", doc.value.value, allowed(name), *shown])
+            shown = ("all" if isinstance(value, tuple) else value for value in values)
+            meaning = " ".join(doc.value.value.split())
+            rows.append([f"`{name}`", meaning, allowed(name), *shown])
     return manual.table(["Field", "Meaning", "Values", *(f"`{name}`" for name in PROFILES)], rows)
 
 

@@ -6,25 +6,27 @@ from dataclasses import dataclass, replace
 from .errors import ConfigError, InputError
 from .params import SCHEMES, N, Scheme, lookup
 
-KECCAK_ROUNDS = {"round": 1, "double-round": 2, "folded": 1}  # rounds that have logic
-KECCAK_FOLDS = {"folded": 4}  # cycles per round
+KECCAK_CYCLES = {"round": 24, "double-round": 12, "folded": 101, "lane-serial": 1584}
+OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
 
-_CHOICES: dict[str, Sequence[object]] = {
-    "radix": (2, 4, 16),
+CHOICES: dict[str, Sequence[object]] = {
+    "radix": (1, 2, 4, 16),
     "ale_depth": range(2, 8),
     "slots": range(4, 129),
     "slot_groups": (1, 2, 4),
-    "keccak": tuple(KECCAK_ROUNDS),
+    "keccak": tuple(KECCAK_CYCLES),
     "filter_lanes": (1, 2, 4, 8),
     "codec_lanes": (1, 2, 4),
     "buffer_width": (16, 32, 64),
     "window_bytes": range(1024, 32769, 8),
     "key_slots": range(17),
-    "queue_depth": (16, 32, 64, 128, 256, 512, 1024, 2048, 4096),
+    "queue_depth": (0, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096),
     "overlap": (False, True),
     "logic": (False, True),
     "clock_gating": ("enable", "cell", "none"),
 }
+
+SEQUENTIAL = {"overlap": False, "slot_groups": 1, "clock_gating": "none"}  # what radix 1 needs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,8 @@ class Config:
     """
 
     radix: int = 16
-    """Memory banks. The array has radix / 2 rows and log2(radix) columns of ALEs."""
+    """Memory banks. The array has radix / 2 rows and log2(radix) columns of ALEs. With 1, the
+    core is sequential: it has one ALE, and runs one instruction at a time."""
     ale_depth: int = 5
     """Pipeline stages in an ALE."""
     slots: int = 128
@@ -43,7 +46,8 @@ class Config:
     slot_groups: int = 4
     """Groups of slots with their own read and write ports."""
     keccak: str = "round"
-    """Keccak variant: a round or a double round per cycle, or a round folded over four cycles."""
+    """Keccak variant: a round or a double round per cycle, a round folded over four cycles, or
+    a lane per cycle with the state in RAM."""
     filter_lanes: int = 8
     """Candidates that the sampling filters judge per cycle."""
     codec_lanes: int = 4
@@ -55,7 +59,8 @@ class Config:
     key_slots: int = 4
     """Private seeds that the core can hold."""
     queue_depth: int = 512
-    """Instructions that the queue holds."""
+    """Instructions that the queue holds. A sequential core may have none: it then runs no program
+    of yours, and has hardware only for what its built-in programs use."""
     overlap: bool = True
     """Whether instructions overlap, within an engine and between engines."""
     logic: bool = True
@@ -64,9 +69,11 @@ class Config:
     """How the upper half of the array stops while q = 3329."""
     algorithms: tuple[str, ...] = tuple(scheme.name for scheme in SCHEMES)
     """The schemes with built-in programs. SHA-3 and SHAKE are always there."""
+    operations: tuple[str, ...] = OPERATIONS
+    """The operations with built-in programs."""
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
+        for name, choices in CHOICES.items():
             value = getattr(self, name)
             if type(value) is not type(choices[0]) or value not in choices:
                 raise ConfigError(f"{name} must be {allowed(name)}, not {value!r}")
@@ -80,6 +87,17 @@ class Config:
                 f"slots ({self.slots}) must be a multiple of slot_groups ({self.slot_groups})"
             )
         object.__setattr__(self, "algorithms", _scheme_names(self.algorithms))
+        object.__setattr__(self, "operations", _operation_names(self.operations))
+        for scheme in self.schemes:
+            if not set(scheme.operations) & set(self.operations):
+                raise ConfigError(
+                    f"operations leaves none for {scheme.name}, which is in algorithms"
+                )
+        for name, value in SEQUENTIAL.items() if self.sequential else ():
+            if getattr(self, name) != value:
+                raise ConfigError(f"radix 1 needs {name} = {value!r}")
+        if not (self.sequential or self.queue_depth):
+            raise ConfigError("queue_depth 0 needs radix 1")
 
     @classmethod
     def profile(cls, name: str) -> "Config":
@@ -91,6 +109,11 @@ class Config:
     def without_gate_cells(self) -> "Config":
         """With enables in their place, which behave the same, for tools that lack the cells."""
         return replace(self, clock_gating="enable") if self.clock_gating == "cell" else self
+
+    @property
+    def sequential(self) -> bool:
+        """Whether the core has one ALE and one RAM port, and works a coefficient at a time."""
+        return self.radix == 1
 
     @property
     def schemes(self) -> tuple[Scheme, ...]:
@@ -116,7 +139,9 @@ def allowed(field: str) -> str:
     """The values that a field may take, in words."""
     if field == "algorithms":
         return "any of " + ", ".join(scheme.name for scheme in SCHEMES)
-    choices = _CHOICES[field]
+    if field == "operations":
+        return "any of " + ", ".join(OPERATIONS)
+    choices = CHOICES[field]
     if isinstance(choices, range):
         step = f" in steps of {choices.step}" if choices.step > 1 else ""
         return f"from {choices[0]} to {choices[-1]}{step}"
@@ -137,8 +162,31 @@ def _scheme_names(names: object) -> tuple[str, ...]:
     return schemes
 
 
+def _operation_names(names: object) -> tuple[str, ...]:
+    if not isinstance(names, tuple | list | set | frozenset) or any(
+        name not in OPERATIONS for name in names
+    ):
+        raise ConfigError(f"operations must be a list of {allowed('operations')}, not {names!r}")
+    return tuple(name for name in OPERATIONS if name in names)
+
+
 PROFILES = {
     "fast": Config(),
     "asic": Config(ale_depth=3, slots=8, slot_groups=2, clock_gating="cell"),
     "compact": Config(radix=4, slots=32, slot_groups=2, filter_lanes=2, codec_lanes=2, logic=False),
+    "tiny": Config(
+        radix=1,
+        ale_depth=4,
+        slots=32,
+        slot_groups=1,
+        keccak="lane-serial",
+        filter_lanes=1,
+        codec_lanes=1,
+        buffer_width=32,
+        key_slots=1,
+        queue_depth=256,
+        overlap=False,
+        logic=False,
+        clock_gating="none",
+    ),
 }

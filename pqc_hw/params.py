@@ -21,6 +21,7 @@ class KemParams:
     du: int
     dv: int
 
+    operations = ("keygen", "encaps", "decaps")
     q = KEM_Q
     seed_size = 64  # d || z
     secret_size = 32
@@ -52,6 +53,7 @@ class DsaParams:
     omega: int
     challenge_size: int  # lambda / 4
 
+    operations = ("keygen", "sign", "verify")
     q = DSA_Q
     seed_size = 32
 

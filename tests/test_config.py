@@ -12,28 +12,32 @@ def test_the_defaults_are_the_fast_profile():
 
 @pytest.mark.parametrize("name", ["huge", None, ["fast"]])
 def test_unknown_profile(name):
-    with pytest.raises(ConfigError, match=r"unknown profile .*fast, asic, compact"):
+    with pytest.raises(ConfigError, match=r"unknown profile .*fast, asic, compact, tiny"):
         Config.profile(name)
 
 
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"radix": 8}, "radix must be one of 2, 4, 16, not 8"),
-        ({"radix": 16.0}, "radix must be one of 2, 4, 16, not 16.0"),
+        ({"radix": 8}, "radix must be one of 1, 2, 4, 16, not 8"),
+        ({"radix": 16.0}, "radix must be one of 1, 2, 4, 16, not 16.0"),
         ({"slots": 3}, "slots must be from 4 to 128, not 3"),
         ({"slots": "8"}, "slots must be from 4 to 128, not '8'"),
         ({"slots": 6}, "slots (6) must be a multiple of slot_groups (4)"),
         ({"slot_groups": True}, "slot_groups must be one of 1, 2, 4, not True"),
         ({"overlap": 1}, "overlap must be one of False, True, not 1"),
         ({"window_bytes": 12289}, "in steps of 8, not 12289"),
-        ({"queue_depth": 500}, "queue_depth must be one of 16,"),
+        ({"queue_depth": 500}, "queue_depth must be one of 0, 16,"),
         ({"keccak": "fast"}, "keccak must be one of 'round',"),
         ({"radix": 4}, "filter_lanes (8) cannot exceed radix (4)"),
         ({"radix": 2, "filter_lanes": 2}, "codec_lanes (4) cannot exceed radix (2)"),
         ({"algorithms": "ML-KEM-512"}, "algorithms must be a list of names"),
         ({"algorithms": ["RSA"]}, "algorithms: unknown algorithm 'RSA'"),
         ({"algorithms": ["SHA3-256"]}, "at least one ML-KEM or ML-DSA parameter set"),
+        ({"queue_depth": 0}, "queue_depth 0 needs radix 1"),
+        ({"radix": 1, "filter_lanes": 1, "codec_lanes": 1}, "radix 1 needs overlap = False"),
+        ({"operations": "verify"}, "operations must be a list of any of keygen, encaps,"),
+        ({"operations": ["verify"]}, "operations leaves none for ML-KEM-512"),
     ],
 )
 def test_an_impossible_config_names_the_field(fields, message):

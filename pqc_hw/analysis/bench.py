@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from statistics import fmean
 
+from ..config import Config
 from ..driver.accelerator import Accelerator
 from ..errors import DeviceError, InputError
 from ..params import DsaParams, KemParams, Scheme
@@ -14,8 +15,6 @@ from .published import PUBLISHED, TOTAL, Published
 
 RUNS = 20
 SIGNATURES = 200  # the number of attempts varies widely, so signing needs many more
-
-_OPERATIONS = {KemParams: ("keygen", "encaps", "decaps"), DsaParams: ("keygen", "sign", "verify")}
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ def measure(hw: Accelerator) -> Result:
 
 def operation_runs(scheme: Scheme, runs: int | None = None) -> dict[str, int]:
     """How often `run_operations` runs each operation."""
-    names = _OPERATIONS[type(scheme)]
-    return {name: runs or (SIGNATURES if name == "sign" else RUNS) for name in names}
+    return {name: runs or (SIGNATURES if name == "sign" else RUNS) for name in scheme.operations}
 
 
 def kernel_runs(scheme: Scheme, runs: int | None = None) -> dict[str, int]:
@@ -57,14 +55,16 @@ def run_operations(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> 
     """Each run of a scheme's operations. The answers are checked against each other."""
     counts, rng = operation_runs(scheme, runs), Random(scheme.name)
     if isinstance(scheme, KemParams):
-        return _ml_kem(hw, scheme, counts, rng)
-    return _ml_dsa(hw, scheme, counts, rng)
+        ran = _ml_kem(hw, scheme, counts, rng)
+    else:
+        ran = _ml_dsa(hw, scheme, counts, rng)
+    return (measure(hw) for operation in ran if operation in hw.config.operations)
 
 
 def run_kernels(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
     """Each run of a scheme's kernels: the whole program, with nothing subtracted."""
     counts, rng = kernel_runs(scheme, runs), Random(scheme.name)
-    for kernel in KERNELS.get(scheme.name, ()):
+    for kernel in KERNELS.get(scheme.name, ()) if hw.config.queue_depth else ():
         program = kernel.program(scheme, hw.config)
         share = kernel.count if kernel.mean else 1
         for _ in range(counts[kernel.name]):
@@ -79,7 +79,7 @@ def summarise(runs: Iterable[Result]) -> list[Result]:
         groups[run.operation].append(run)
     means = [_mean(group) for group in groups.values()]
     three = means[:3]
-    if tuple(mean.operation for mean in three) in _OPERATIONS.values():
+    if tuple(mean.operation for mean in three) in (KemParams.operations, DsaParams.operations):
         cycles, fewest = sum(mean.cycles for mean in three), min(mean.runs for mean in three)
         means.insert(3, Result(three[0].algorithm, TOTAL, cycles, fewest))
     return means
@@ -96,34 +96,42 @@ def _mean(runs: list[Result]) -> Result:
     )
 
 
+def _cores(hw: Accelerator, scheme: Scheme) -> list[Accelerator]:
+    """Who runs each operation. The model makes the inputs that a core with fewer cannot."""
+    if set(scheme.operations) <= set(hw.config.operations):
+        return [hw] * len(scheme.operations)
+    model = Accelerator(config=Config(algorithms=(scheme.name,)), backend="model", progress=False)
+    return [hw if name in hw.config.operations else model for name in scheme.operations]
+
+
 def _ml_kem(
     hw: Accelerator, scheme: KemParams, counts: dict[str, int], rng: Random
-) -> Iterator[Result]:
-    kem = hw.ml_kem(scheme.name)
+) -> Iterator[str]:
+    generator, sender, receiver = (core.ml_kem(scheme.name) for core in _cores(hw, scheme))
     for _ in range(counts["keygen"]):
-        ek, dk = kem.keygen(rng.randbytes(scheme.seed_size))
-        yield measure(hw)
-        secret, ciphertext = kem.encaps(ek, randomness=rng.randbytes(32))
-        yield measure(hw)
-        if kem.decaps(dk, ciphertext) != secret:
+        ek, dk = generator.keygen(rng.randbytes(scheme.seed_size))
+        yield "keygen"
+        secret, ciphertext = sender.encaps(ek, randomness=rng.randbytes(32))
+        yield "encaps"
+        if receiver.decaps(dk, ciphertext) != secret:
             raise DeviceError(f"{scheme.name}: the core decapsulated a wrong secret")
-        yield measure(hw)
+        yield "decaps"
 
 
 def _ml_dsa(
     hw: Accelerator, scheme: DsaParams, counts: dict[str, int], rng: Random
-) -> Iterator[Result]:
-    dsa = hw.ml_dsa(scheme.name)
+) -> Iterator[str]:
+    generator, signer, verifier = (core.ml_dsa(scheme.name) for core in _cores(hw, scheme))
     keys = []
     for _ in range(counts["keygen"]):
-        keys.append(dsa.keygen(rng.randbytes(scheme.seed_size)))
-        yield measure(hw)
-    for index in range(counts["sign"]):
+        keys.append(generator.keygen(rng.randbytes(scheme.seed_size)))
+        yield "keygen"
+    for index in range(counts["sign" if "sign" in hw.config.operations else "verify"]):
         pk, sk = keys[index % len(keys)]
         message = rng.randbytes(32)
-        signature = dsa.sign(sk, message, randomness=rng.randbytes(32))
-        yield measure(hw)
+        signature = signer.sign(sk, message, randomness=rng.randbytes(32))
+        yield "sign"
         if index < counts["verify"]:
-            if not dsa.verify(pk, message, signature):
-                raise DeviceError(f"{scheme.name}: the core rejected its own signature")
-            yield measure(hw)
+            if not verifier.verify(pk, message, signature):
+                raise DeviceError(f"{scheme.name}: the core rejected a valid signature")
+            yield "verify"

@@ -97,7 +97,7 @@ EXPORT void core_send(Core *core, const uint8_t *data, size_t size, size_t last)
     top.input_size = std::min<size_t>(size - offset, 8);
     top.input_data = load(data + offset, top.input_size);
     top.input_last = last && offset + 8 >= size;
-    while (top.input_wanted && !top.input_ready) core->tick();
+    for (core->settle(); top.input_wanted && !top.input_ready;) core->tick();
     if (!top.input_wanted) break;
     core->tick();
   }

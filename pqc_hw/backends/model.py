@@ -54,7 +54,8 @@ class ModelBackend(Backend):
         self._fault, self._refused, self._values[regs.RESULT] = Fault.NONE, False, 0
         argument = self._values[regs.ARGUMENT]
         entry: Any = (algorithm, operation, key_source)
-        if entry == (Algorithm.PROGRAM, Operation.RUN, KeySource.WINDOW):
+        from_queue = entry == (Algorithm.PROGRAM, Operation.RUN, KeySource.WINDOW)
+        if from_queue and self._config.queue_depth:
             if self._dirty:
                 self._scrub()
             self._raw = True

@@ -37,8 +37,12 @@ def count_cycles(args: Namespace) -> int:
                 bench.run_operations(hw, scheme, args.runs),
                 bench.run_kernels(hw, scheme, args.runs),
             )
-            counts = bench.operation_runs(scheme, args.runs) | bench.kernel_runs(scheme, args.runs)
-            results += bench.summarise(activity.track(scheme.name, runs, sum(counts.values())))
+            counts = bench.operation_runs(scheme, args.runs)
+            if hw.config.queue_depth:
+                counts |= bench.kernel_runs(scheme, args.runs)
+            absent = set(scheme.operations) - set(hw.config.operations)
+            total = sum(count for name, count in counts.items() if name not in absent)
+            results += bench.summarise(activity.track(scheme.name, runs, total))
 
     if args.json:
         core = {"profile": core_name(args), "backend": hw.backend, "config": asdict(hw.config)}

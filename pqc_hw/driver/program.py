@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from ..config import Config
-from ..errors import InputError, ProgramError
+from ..errors import ConfigError, InputError, ProgramError
 from ..isa.assembler import EMITTED, Program
 from ..isa.instruction import Instruction
 from ..isa.operands import Target
@@ -23,6 +23,8 @@ def _decoded(program: Program) -> list[Instruction]:
 
 
 def _check_fit(program: Program, instructions: list[Instruction], config: Config) -> None:
+    if not config.queue_depth:
+        raise ConfigError("this Config has a queue_depth of 0, so it runs only built-in programs")
     for name, region in {**program.inputs, **program.outputs}.items():
         if region.end > config.window_bytes:
             raise ProgramError(

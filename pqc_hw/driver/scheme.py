@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from ..errors import InvalidKeyError
+from ..errors import ConfigError, InvalidKeyError
 from ..isa.registers import COMMAND, Algorithm, KeySource, Operation
 from ..params import DsaParams, KemParams
 from ..programs.layout import window
@@ -46,6 +46,8 @@ class SchemeDriver(Generic[_P]):
         outputs: Sequence[str] = (),
         message: Iterable[bytes] = (),
     ) -> Outcome:
+        if operation.name.lower() not in self._device.config.operations:
+            raise ConfigError(f"this Config leaves out {self.name} {operation.name.lower()}")
         regions = window(self._params)
         from_seed = "seed" in inputs and operation is not Operation.KEYGEN
         job = Job(

@@ -18,6 +18,8 @@ from .control.wiper import Wiper
 from .datapath import Datapath
 from .memory.buffer import Buffer
 from .memory.window import BUFFER_PORT, Window
+from .sequential.datapath import SequentialDatapath
+from .sequential.interpreter import SequentialInterpreter
 from .streams import BYTES
 
 
@@ -43,22 +45,35 @@ class Core(wiring.Component):
         m = Module()
         config, rom, registers = self.config, build(self.config), self.registers
         deepest = max(config.slots // config.slot_groups * config.rows, config.queue_depth, N)
-        m.submodules.supervisor = supervisor = Supervisor(rom, config.key_slots)
+        m.submodules.supervisor = supervisor = Supervisor(
+            rom, config.key_slots, config.queue_depth > 0
+        )
         m.submodules.wiper = wiper = Wiper(rom.memory, deepest)
-        m.submodules.queue = queue = InstructionQueue(config.queue_depth)
         m.submodules.window = window = Window(config.window_bytes // 8)
-        m.submodules.buffer = buffer = Buffer(rom.memory.end // 8, config.buffer_width, 5, 4)
+
+        interpreter: Any
+        datapath: Any
+        if config.sequential:
+            interpreter = SequentialInterpreter(config, rom.words, rom.memory)
+            datapath = SequentialDatapath(config)
+            connect(m, wiper.engines, interpreter.wipe)
+        else:
+            interpreter, datapath = Interpreter(config, rom.words, rom.memory), Datapath(config)
+        reads = [wiper.read, *datapath.reads, window.buffer.read]
+        writes = [wiper.write, *datapath.writes, window.buffer.write]
+        m.submodules.buffer = buffer = Buffer(
+            rom.memory.end // 8, config.buffer_width, len(reads), len(writes)
+        )
 
         # No register of these outlives a command.
         between_commands = ResetInserter(~supervisor.running)
-        interpreter, datapath = Interpreter(config, rom.words, rom.memory), Datapath(config)
         m.submodules.interpreter = between_commands(interpreter)
         m.submodules.datapath = between_commands(datapath)
 
         for initiators, targets in (
             (interpreter.engines, datapath.engines),
-            ([wiper.read, *datapath.reads, window.buffer.read], buffer.reads),
-            ([wiper.write, *datapath.writes, window.buffer.write], buffer.writes),
+            (reads, buffer.reads),
+            (writes, buffer.writes),
         ):
             for initiator, target in zip(initiators, targets, strict=True):
                 connect(m, initiator, target)
@@ -67,31 +82,35 @@ class Core(wiring.Component):
         connect(m, datapath.output, flipped(self.output))
         connect(m, flipped(registers.command), supervisor.command)
         connect(m, flipped(registers.control), supervisor.control)
-        connect(m, flipped(registers.queue), queue.push)
         connect(m, supervisor.start, interpreter.start)
         connect(m, supervisor.wipe, wiper.start)
-        connect(m, interpreter.queue, queue.source)
         connect(m, interpreter.end, supervisor.end)
         connect(m, wiper.engines, datapath.wipe)
-        connect(m, wiper.queue, queue.wipe)
         m.d.comb += [
             supervisor.argument.eq(registers.argument),
             supervisor.trespass.eq(window.trespass),
             supervisor.wiping.eq(wiper.busy),
             window.closed.eq(supervisor.busy),
-            queue.flush.eq(supervisor.flush | wiper.queue.en),
             interpreter.from_queue.eq(supervisor.from_queue),
             interpreter.flag.eq(datapath.flag),
             datapath.clear_flag.eq(interpreter.clear_flag),
             datapath.modulus.eq(interpreter.modulus),
         ]
 
-        # These two faults do not wait for the engines.
+        # This fault, like a full queue, does not wait for the engines.
         end = supervisor.end
         with m.If(datapath.fault != Fault.NONE):
             m.d.comb += [end.valid.eq(1), end.payload.fault.eq(datapath.fault)]
-        with m.If(queue.overflow & supervisor.from_queue):
-            m.d.comb += [end.valid.eq(1), end.payload.fault.eq(Fault.QUEUE_FULL)]
+
+        if config.queue_depth:
+            m.submodules.queue = queue = InstructionQueue(config.queue_depth)
+            connect(m, flipped(registers.queue), queue.push)
+            connect(m, interpreter.queue, queue.source)
+            connect(m, wiper.queue, queue.wipe)
+            m.d.comb += queue.flush.eq(supervisor.flush | wiper.queue.en)
+            m.d.comb += registers.queue_level.eq(queue.level)
+            with m.If(queue.overflow & supervisor.from_queue):
+                m.d.comb += [end.valid.eq(1), end.payload.fault.eq(Fault.QUEUE_FULL)]
 
         status = registers.status
         m.d.comb += [getattr(registers, r.name).eq(value) for r, value in constants(config).items()]
@@ -102,7 +121,6 @@ class Core(wiring.Component):
             registers.result.eq(supervisor.result),
             registers.cycles.eq(supervisor.cycles),
             registers.clear_cycles.eq(wiper.cycles),
-            registers.queue_level.eq(queue.level),
         ]
         with m.If(supervisor.running):
             with m.If(datapath.wants_input):

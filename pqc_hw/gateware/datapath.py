@@ -6,10 +6,9 @@ from amaranth import Module
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ..config import KECCAK_FOLDS, KECCAK_ROUNDS, Config
-from ..isa.encodings import FILTERS, FORMATS
+from ..config import Config
 from ..isa.registers import Fault
-from ..isa.table import built, moduli_of
+from ..programs.repertoire import repertoire
 from .arith.array import ALEArray
 from .arith.moduli import Moduli
 from .codec.engine import Codec
@@ -22,37 +21,39 @@ from .sampler.engine import HashEngine
 from .streams import BYTES
 
 
+def datapath_ports(moduli: Moduli, reads: int, writes: int) -> dict[str, wiring.Member]:
+    """All but those that bring instructions. `reads` and `writes` go to the buffer."""
+    return {
+        "modulus": In(moduli.shape),
+        "flag": Out(1),
+        "clear_flag": In(1),
+        "fault": Out(Fault),
+        "reads": Out(READ_PORT).array(reads),
+        "writes": Out(WRITE_PORT).array(writes),
+        "input": In(stream.Signature(BYTES)),
+        "wants_input": Out(1),
+        "stream": Out(4),
+        "output": Out(stream.Signature(BYTES)),
+        "wipe": In(WIPE),
+    }
+
+
 class Datapath(wiring.Component):
     """`engines` are the hash engine, the array and the codec. The buffer is outside."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._moduli = Moduli(config.moduli, plain=config.logic)
-        super().__init__(
-            {
-                "engines": In(ENGINE).array(3),
-                "modulus": In(self._moduli.shape),
-                "flag": Out(1),
-                "clear_flag": In(1),
-                "fault": Out(Fault),
-                "reads": Out(READ_PORT).array(3),
-                "writes": Out(WRITE_PORT).array(2),
-                "input": In(stream.Signature(BYTES)),
-                "wants_input": Out(1),
-                "stream": Out(4),
-                "output": Out(stream.Signature(BYTES)),
-                "wipe": In(WIPE),
-            }
-        )
+        super().__init__({"engines": In(ENGINE).array(3)} | datapath_ports(self._moduli, 3, 2))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config = self._config
         geometry = Geometry(config.radix, config.width, config.slots)
-        filters = {n: each for n, each in enumerate(FILTERS) if built(moduli_of(each), config)}
-        formats = {n: each for n, each in enumerate(FORMATS) if built(moduli_of(each), config)}
-        keccak = KECCAK_ROUNDS[config.keccak], KECCAK_FOLDS.get(config.keccak, 1)
-        m.submodules.hash = hasher = HashEngine(geometry, filters, config.filter_lanes, *keccak)
+        filters, formats = repertoire(config).filters, repertoire(config).formats("pack")
+        m.submodules.hash = hasher = HashEngine(
+            geometry, filters, config.filter_lanes, config.keccak
+        )
         m.submodules.array = array = ALEArray(
             geometry, self._moduli, config.ale_depth, config.clock_gating
         )

@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from .arith.gating import CELL, clock_gate_verilog
 
 # The core clears its RAMs after a reset, and many RAMs cannot be initialised.
-_ZERO_INIT = re.compile(r"  initial begin\n(?:    \S+ ?\[\d+\] = \d+'h0+;\n)+  end\n")
+_ZERO_INIT = re.compile(r"  initial begin\n(?:    \S+ ?\[\d+\] = \d+'[dh]0+;\n)+  end\n")
 
 
 def to_verilog(component: wiring.Component, name: str, *, reset: bool = True) -> str:

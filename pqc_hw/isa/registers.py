@@ -141,7 +141,7 @@ CAPACITY = Register(
     (
         Field("slots", 8, "Polynomial slots."),
         Field("key_slots", 5, "Key slots."),
-        Field("queue_bits", 4, "The queue holds 2 to this power instructions."),
+        Field("queue_bits", 4, "The queue holds 2 to this power instructions, or none if 0."),
         Field("window_words", 13, "Size of the window, in 64-bit words."),
     ),
 )
@@ -210,14 +210,15 @@ REGISTERS = tuple(value for value in list(globals().values()) if isinstance(valu
 
 def constants(config: Config) -> dict[Register, int]:
     """The values of the registers that depend on the Config alone."""
-    built = [Algorithm.PROGRAM, *map(Algorithm.of, config.schemes), *map(Algorithm.of, HASHES)]
+    built = [*map(Algorithm.of, config.schemes), *map(Algorithm.of, HASHES)]
+    built += [Algorithm.PROGRAM] if config.queue_depth else []
     return {
         ID: IDENTITY,
         ALGORITHMS: sum(1 << algorithm for algorithm in built),
         CAPACITY: CAPACITY.pack(
             slots=config.slots,
             key_slots=config.key_slots,
-            queue_bits=config.queue_depth.bit_length() - 1,
+            queue_bits=(config.queue_depth >> 1).bit_length(),
             window_words=config.window_bytes // 8,
         ),
     }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..config import KECCAK_FOLDS, KECCAK_ROUNDS, Config
+from ..config import KECCAK_CYCLES, Config
 from ..isa.encodings import Distribution, Filter, Format
 from ..isa.instruction import Instruction
 from ..isa.table import Engine
@@ -30,7 +30,7 @@ def cost(instruction: Instruction, config: Config) -> Cost:
 
 
 def _hash_cost(instruction: Instruction, config: Config) -> Cost:
-    permutation = 24 * KECCAK_FOLDS.get(config.keccak, 1) // KECCAK_ROUNDS[config.keccak]
+    permutation = KECCAK_CYCLES[config.keccak]
     if isinstance(kind := instruction.values.get("variant"), Filter):
         blocks = -(-kind.budget // kind.xof.rate)
         drain = N // config.filter_lanes

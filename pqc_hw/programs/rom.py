@@ -42,7 +42,10 @@ class _Builder:
     def routine(self, write: Callable[[Routine, Any], None], scheme: Scheme) -> None:
         routine = Routine(f"{scheme.name} {write.__name__}", scheme, self.config)
         write(routine, scheme)
-        self.asm.items += place(schedule(allocate(routine), self.config), self.config)
+        items = allocate(routine)
+        if not self.config.sequential:  # there, every order takes the same time
+            items = place(schedule(items, self.config), self.config)
+        self.asm.items += items
         self.scratch_end = max(self.scratch_end, routine.scratch_end)
 
     def hashes(self) -> None:
@@ -79,7 +82,10 @@ class _Builder:
             asm.set(KEY, regions["private"].address if in_window else self.config.window_bytes)
             asm.call(f"{scheme.name} expand")
 
-        for source in KeySource:
+        def has(operation: Operation) -> bool:
+            return operation.name.lower() in self.config.operations
+
+        for source in KeySource if has(Operation.KEYGEN) else ():
             self.entry(algorithm, Operation.KEYGEN, source)
             if source is KeySource.SLOT:
                 for offset in range(0, scheme.seed_size, BLOCK_BYTES):
@@ -87,21 +93,24 @@ class _Builder:
                     asm.store(SEED + offset, BLOCK_BYTES)
             expand(source)
             asm.halt(0)
-        asm.label(f"{scheme.name} expand")
-        self.routine(keygen, scheme)
-        asm.ret()
+        if has(Operation.KEYGEN) or has(private[0]):
+            asm.label(f"{scheme.name} expand")
+            self.routine(keygen, scheme)
+            asm.ret()
 
-        self.entry(algorithm, public[0], KeySource.WINDOW)
-        self.routine(public[1], scheme)
+        if has(public[0]):
+            self.entry(algorithm, public[0], KeySource.WINDOW)
+            self.routine(public[1], scheme)
 
-        for source in (KeySource.SEED, KeySource.SLOT):
-            self.entry(algorithm, private[0], source)
-            expand(source)
-            asm.jump(f"{scheme.name} private")
-        self.entry(algorithm, private[0], KeySource.WINDOW)
-        asm.set(KEY, regions["private"].address)
-        asm.label(f"{scheme.name} private")
-        self.routine(private[1], scheme)
+        if has(private[0]):
+            for source in (KeySource.SEED, KeySource.SLOT):
+                self.entry(algorithm, private[0], source)
+                expand(source)
+                asm.jump(f"{scheme.name} private")
+            self.entry(algorithm, private[0], KeySource.WINDOW)
+            asm.set(KEY, regions["private"].address)
+            asm.label(f"{scheme.name} private")
+            self.routine(private[1], scheme)
 
 
 @cache

@@ -17,7 +17,7 @@ from .moduli import Moduli
 OPERANDS = ("y", "w", "x")  # of an ALE, in the order of their read ports
 
 # Per instruction: its kind, its mode, and the roles of the slots that give y, w and x.
-_PLANS = {
+PLANS = {
     Code.NTT: (Kind.FORWARD, Mode.CT, "a--"),
     Code.INTT: (Kind.INVERSE, Mode.CT, "a--"),
     Code.BASEMUL: (Kind.BASE, Mode.CT, "ab-"),
@@ -132,7 +132,7 @@ class PassSequencer(wiring.Component):
         with m.If(fires(issue)):
             m.d.sync += [current.tag.eq(op.tag), current.target.slot.eq(op.d), self.scalar.eq(1)]
             with m.Switch(op.code):
-                for code, (kind, mode, roles) in _PLANS.items():
+                for code, (kind, mode, roles) in PLANS.items():
                     with m.Case(code):
                         reads = Cat(Const(role != "-") for role in roles)
                         m.d.sync += [

@@ -15,7 +15,7 @@ def per_format(
     """A register that follows `function` of the format with this number, a cycle late."""
     # During a `require` the number is a fault's. It must still give some format's constants.
     numbers = range(max(*formats, *Fault) + 1)
-    values = [function(formats.get(n, formats[0])) for n in numbers]
+    values = [function(formats.get(n, formats[min(formats)])) for n in numbers]
     register = Signal(max(values).bit_length(), init=values[0])
     m.d.sync += register.eq(lookup(number, values))
     return register

@@ -2,19 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...config import Config
 from ...isa.encodings import FORMATS, Format
 from ...isa.operands import SCALARS, Choice, Location, Number, Operand, Scalar, Signed, Sum
 from ...isa.registers import Fault
-from ...isa.table import HINTS, MODULUS, TABLE, built, moduli, moduli_of
+from ...isa.table import HINTS, MODULUS, TABLE, Definition, built, moduli, moduli_of
+from ...programs.repertoire import repertoire
 from ..expressions import any_of, lookup, select
 from ..op import OP, Code
+
+# The register that each of these operands adds.
+BASES = data.StructLayout(dict.fromkeys(("d", "a", "b", "address", "value"), range(SCALARS)))
+HITS = data.StructLayout(dict.fromkeys(TABLE, 1))  # the mnemonic, one-hot
 
 
 def _scaled(bits: Value, step: int) -> Value:
@@ -36,6 +43,8 @@ class Decoder(wiring.Component):
                 "scalars": In(32).array(SCALARS),
                 "modulus": In(len(moduli(config))),
                 "op": Out(OP),
+                "hits": Out(HITS),
+                "bases": Out(BASES),
                 "rd": Out(range(SCALARS)),
                 "target": Out(signed(16)),
                 "fault": Out(Fault),
@@ -47,12 +56,14 @@ class Decoder(wiring.Component):
         # At most one instruction matches, so each output is an OR of terms that the matches
         # enable. A `Switch` over patterns this wide would take Yosys many minutes.
         terms: dict[str, list[Value]] = defaultdict(list)
+        bases: dict[str, list[Value]] = defaultdict(list)
         users: dict[Operand, list[Value]] = defaultdict(list)
         for definition in TABLE.values():
-            if not built(definition.moduli, self._config):
+            if definition.mnemonic not in repertoire(self._config):
                 continue
             hit = Signal(name=f"is_{definition.mnemonic}")
-            m.d.comb += hit.eq(self.word & definition.mask == definition.code)
+            m.d.comb += hit.eq(self.word & self._mask(definition) == definition.code)
+            m.d.comb += self.hits[definition.mnemonic].eq(hit)
             outputs = {"known": 1, "code": Code[definition.mnemonic.upper()]}
             outputs["unsuitable"] = self._unsuitable(self._suitable(definition.moduli))
             if definition.operands == HINTS:
@@ -70,6 +81,9 @@ class Decoder(wiring.Component):
                 outputs = {operand.role: self._resolve(operand)}
             for name, value in outputs.items():
                 terms[name].append(Mux(Cat(hits).any(), value, 0))
+            if isinstance(operand, Sum | Location):
+                bases[operand.role].append(Mux(Cat(hits).any(), self._base(operand), 0))
+        m.d.comb += [self.bases[role].eq(any_of(values)) for role, values in bases.items()]
 
         with m.If(~any_of(terms.pop("known")) | any_of(terms.pop("missing"))):
             m.d.comb += self.fault.eq(Fault.INSTRUCTION)
@@ -81,6 +95,13 @@ class Decoder(wiring.Component):
             )
         return m
 
+    def _mask(self, definition: Definition) -> int:
+        """With no queue every word is valid, so the bits that must be zero need no check."""
+        if self._config.queue_depth:
+            return definition.mask
+        alike = (each.code for each in TABLE.values() if not (each.code ^ definition.code) % 32)
+        return definition.mask & reduce(or_, alike, 31)
+
     def _suitable(self, needs: tuple[int | str, ...]) -> int:
         """The bits of `modulus` that meet the needs, or 0 if there are no needs."""
         return sum(1 << n for n, modulus in enumerate(moduli(self._config)) if modulus in needs)
@@ -90,6 +111,10 @@ class Decoder(wiring.Component):
 
     def _bits(self, operand: Operand) -> Value:
         return self.word[operand.lsb :][: operand.width]
+
+    def _base(self, operand: Sum | Location) -> Value:
+        bits = self._bits(operand)
+        return bits[-3:] if isinstance(operand, Sum) else Mux(bits[-1], bits[-4:-1], 0)
 
     def _resolve(self, operand: Operand) -> Value:
         bits = self._bits(operand)

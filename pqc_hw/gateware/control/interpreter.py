@@ -20,6 +20,20 @@ from .sequencer import START, Sequencer
 END = data.StructLayout({"fault": Fault, "result": 32})
 
 
+def interpreter_ports(config: Config) -> dict[str, wiring.Member]:
+    """All but those that send instructions."""
+    return {
+        "start": In(stream.Signature(START, always_ready=True)),
+        "from_queue": In(1),
+        "queue": Out(SOURCE),
+        "starved": Out(1),
+        "modulus": Out(range(len(moduli(config)))),
+        "flag": In(1),
+        "clear_flag": Out(1),
+        "end": Out(stream.Signature(END, always_ready=True)),
+    }
+
+
 class Interpreter(wiring.Component):
     """Runs from `start` until `end`, and then needs a reset.
 
@@ -29,19 +43,7 @@ class Interpreter(wiring.Component):
 
     def __init__(self, config: Config, rom: Sequence[int], memory: MemoryMap) -> None:
         self._config, self._rom, self._memory = config, rom, memory
-        super().__init__(
-            {
-                "start": In(stream.Signature(START, always_ready=True)),
-                "from_queue": In(1),
-                "queue": Out(SOURCE),
-                "starved": Out(1),
-                "engines": Out(ENGINE).array(len(ENGINES)),
-                "modulus": Out(range(len(moduli(config)))),
-                "flag": In(1),
-                "clear_flag": Out(1),
-                "end": Out(stream.Signature(END, always_ready=True)),
-            }
-        )
+        super().__init__({"engines": Out(ENGINE).array(len(ENGINES))} | interpreter_ports(config))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

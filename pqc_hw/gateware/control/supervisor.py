@@ -29,8 +29,8 @@ class Supervisor(wiring.Component):
     one waits for a scrub first, which its cycles do not include.
     """
 
-    def __init__(self, rom: Rom, key_slots: int) -> None:
-        self._rom, self._key_slots = rom, key_slots
+    def __init__(self, rom: Rom, key_slots: int, has_queue: bool) -> None:
+        self._rom, self._key_slots, self._has_queue = rom, key_slots, has_queue
         super().__init__(
             {
                 "command": In(stream.Signature(layout(COMMAND), always_ready=True)),
@@ -87,7 +87,7 @@ class Supervisor(wiring.Component):
             m.d.sync += self.refused.eq(1)
         with m.Elif(self.command.valid):
             m.d.sync += [command.eq(self.command.payload), pending.eq(1), self.refused.eq(0)]
-            m.d.sync += self.from_queue.eq(_entry(self.command.payload) == 0)
+            m.d.sync += self.from_queue.eq((_entry(self.command.payload) == 0) & self._has_queue)
             m.d.sync += [self.fault.eq(Fault.NONE), self.result.eq(0), self.cycles.eq(0)]
 
         m.d.sync += self.start.valid.eq(0)

@@ -37,7 +37,9 @@ class Buffer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         beats = 64 // self._width
-        m.submodules.ram = ram = Ram(self._width, self._words * beats, granularity=8)
+        m.submodules.ram = ram = Ram(
+            self._width, self._words * beats, granularity=8, single_port=beats > 1
+        )
         read, write = READ_PORT.create(path=("read",)), WRITE_PORT.create(path=("write",))
         arbitrate(m, [port.request for port in self.reads], read.request)
         arbitrate(m, self.writes, write)

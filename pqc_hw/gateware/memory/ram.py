@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux
+from amaranth import Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -15,12 +15,23 @@ class Ram(wiring.Component):
 
     A synchronous read of the word being written gives an undefined value, as block RAMs do. A
     wipe that lasts a cycle longer than the RAM is deep also clears the read register.
+
+    With `single_port`, both ports must give the same address, and a write leaves the read data
+    undefined. The memory then has that attribute, by which a flow can pick a kind of RAM for it.
     """
 
     def __init__(
-        self, width: int, depth: int, *, granularity: int | None = None, asynchronous: bool = False
+        self,
+        width: int,
+        depth: int,
+        *,
+        granularity: int | None = None,
+        asynchronous: bool = False,
+        single_port: bool = False,
     ) -> None:
-        self._memory = memory.Memory(shape=width, depth=depth, init=[], attrs={"no_rw_check": 1})
+        self._single_port = single_port
+        attrs = {"no_rw_check": 1} | ({"single_port": 1} if single_port else {})
+        self._memory = memory.Memory(shape=width, depth=depth, init=[], attrs=attrs)
         self._read = self._memory.read_port(domain="comb" if asynchronous else "sync")
         self._write = self._memory.write_port(granularity=granularity)
         super().__init__(
@@ -42,6 +53,13 @@ class Ram(wiring.Component):
             read.addr.eq(self.read.addr),
             self.read.data.eq(read.data),
         ]
-        if read.domain != "comb":
+        if self._single_port:
+            wiped = Signal()
+            m.d.sync += wiped.eq(wiping)
+            m.d.comb += [
+                read.addr.eq(write.addr),
+                read.en.eq((self.read.en | wiped) & ~write.en.any()),
+            ]
+        elif read.domain != "comb":
             m.d.comb += read.en.eq(self.read.en | wiping)
         return m

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from ...isa.encodings import Filter
 from ..expressions import byte_mask
 from ..keccak.absorber import MESSAGE
-from ..keccak.sponge import Sponge
+from ..keccak.variants import sponge_named
 from ..memory.buffer import READ_PORT, WRITE_PORT
 from ..memory.geometry import Geometry
 from ..memory.ram import WIPE
@@ -30,15 +30,10 @@ class HashEngine(wiring.Component):
     """
 
     def __init__(
-        self,
-        geometry: Geometry,
-        filters: Mapping[int, Filter],
-        lanes: int,
-        rounds_per_cycle: int,
-        folds: int = 1,
+        self, geometry: Geometry, filters: Mapping[int, Filter], lanes: int, keccak: str
     ) -> None:
         self._geometry, self._filters, self._lanes = geometry, filters, lanes
-        self._rounds_per_cycle, self._folds = rounds_per_cycle, folds
+        self._keccak = keccak
         super().__init__(
             {
                 "engine": In(ENGINE),
@@ -55,7 +50,7 @@ class HashEngine(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        feeder, sponge = Feeder(self._filters), Sponge(self._rounds_per_cycle, folds=self._folds)
+        feeder, sponge = Feeder(self._filters), sponge_named(self._keccak)
         sampler, writer = (
             Sampler(self._filters, self._lanes),
             RowWriter(self._geometry, self._lanes),
@@ -68,7 +63,9 @@ class HashEngine(wiring.Component):
         connect(m, flipped(self.input), feeder.input)
         connect(m, feeder.o, pieces.i)
         connect(m, pieces.o, sponge.i)
-        connect(m, flipped(self.wipe), sampler.wipe)
+        for part in (sampler, sponge):
+            if "wipe" in part.signature.members:
+                connect(m, flipped(self.wipe), part.wipe)
         connect(m, sampler.o, writer.i)
         connect(m, writer.port, flipped(self.rows))
 

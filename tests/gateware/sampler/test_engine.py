@@ -19,9 +19,9 @@ NUMBERS = {kind.name: number for number, kind in enumerate(FILTERS)}
 SHORT = {"ur12": 168, "ue4": 136, "sib60": 16}  # budgets that cannot suffice
 
 
-def engine(lanes, rounds_per_cycle):
+def engine(lanes, keccak):
     filters = (replace(kind, budget=SHORT.get(kind.name, kind.budget)) for kind in FILTERS)
-    return HashEngine(GEOMETRY, dict(enumerate(filters)), lanes, rounds_per_cycle)
+    return HashEngine(GEOMETRY, dict(enumerate(filters)), lanes, keccak)
 
 
 class Script:
@@ -72,8 +72,8 @@ class Script:
             self.final[self.free : self.free + size] = output
             self.free += 200
 
-    def check(self, lanes=8, rounds_per_cycle=1):
-        bench, dut = bench_of(engine, lanes, rounds_per_cycle)
+    def check(self, lanes=8, keccak="round"):
+        bench, dut = bench_of(engine, lanes, keccak)
         rng, buffer, retired = self.rng, bytearray(self.buffer), []
         slots = [[0] * GEOMETRY.rows for _ in self.polys]
 
@@ -99,13 +99,13 @@ class Script:
         assert buffer == self.final
 
 
-@pytest.mark.parametrize(("lanes", "rounds_per_cycle"), [(8, 1), (2, 2)])
+@pytest.mark.parametrize(("lanes", "keccak"), [(8, "round"), (2, "double-round")])
 @seeded(1)
-def test_every_filter_in_a_row(lanes, rounds_per_cycle, rng):
+def test_every_filter_in_a_row(lanes, keccak, rng):
     script = Script(rng)
     for name in rng.sample(sorted(NUMBERS), len(NUMBERS)):
         script.sample(name)
-    script.check(lanes, rounds_per_cycle)
+    script.check(lanes, keccak)
 
 
 @seeded(5, sources=st.lists(st.sampled_from(["absorb", "absorbv", "absorbs"]), max_size=4))

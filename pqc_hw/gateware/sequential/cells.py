@@ -1,0 +1,59 @@
+"""The polynomials and the block register, each in one RAM."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, connect, flipped
+
+from ...params import N
+from ..memory.ram import WIPE, Ram
+from .unit import cell_port
+
+
+class Polynomials(wiring.Component):
+    """A single-port RAM, which an iCE40 UltraPlus has most of."""
+
+    def __init__(self, width: int, slots: int) -> None:
+        self._ram = Ram(width, slots * N, single_port=True)
+        super().__init__({"port": In(cell_port(width)), "wipe": In(WIPE)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        connect(m, flipped(self.wipe), ram.wipe)
+        _access(m, self.port, ram)
+        m.d.comb += self.port.data.eq(ram.read.data)
+        return m
+
+
+class Block(wiring.Component):
+    """It reads as zero after a reset. Instructions write whole runs of 64 bits."""
+
+    def __init__(self) -> None:
+        super().__init__({"port": In(cell_port(1)), "wipe": In(WIPE)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.ram = ram = Ram(1, N)
+        connect(m, flipped(self.wipe), ram.wipe)
+        _access(m, self.port, ram)
+        written = Signal(N // 64)
+        known = Signal()
+        run = written.bit_select(self.port.index[6:], 1)
+        with m.If(self.port.write):
+            m.d.sync += run.eq(1)
+        with m.If(self.port.read):
+            m.d.sync += known.eq(run)
+        m.d.comb += self.port.data.eq(ram.read.data & known)
+        return m
+
+
+def _access(m: Module, port: Any, ram: Ram) -> None:
+    m.d.comb += [
+        ram.read.en.eq(port.read),
+        ram.read.addr.eq(Cat(port.index, port.slot)),
+        ram.write.en.eq(port.write),
+        ram.write.addr.eq(ram.read.addr),
+        ram.write.data.eq(port.value),
+    ]
