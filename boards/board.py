@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..config import PROFILES, Config
+from ..config import Config
 from ..errors import InputError
 from . import sizes
 from .devices import Device, identify
@@ -24,8 +24,6 @@ class Board:
     soc: Callable[..., Any] | None = None
     """From a key of `parts` and the options of `SoCCore`, a LiteX SoC."""
     mhz: int = 48
-    config: Config | None = None
-    """The default, where no whole profile fits."""
 
     @property
     def variant(self) -> str:
@@ -44,4 +42,4 @@ class Board:
         return replace(self, parts={key: self.parts[key]})
 
     def default_config(self, *, cpu: bool) -> Config:
-        return self.config or PROFILES[sizes.fitting(self.device, cpu=cpu)[0]]
+        return sizes.fitting(self.device, cpu=cpu)[0].config

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..config import PROFILES, Config
+from ..config import Config
 from ..errors import ToolError
 from ..tools import Tool
-from . import flow
+from . import flow, sizes
 from .board import Board
 from .devices import RESOURCES
 
@@ -53,7 +53,7 @@ class Build:
             "device": self.board.device.name,
             "part": self.board.parts[self.board.variant],
             "cpu": "vexriscv" if self.cpu else None,
-            "profile": profile_name(self.config),
+            "core": sizes.name_of(self.config),
             "config": asdict(self.config),
             "mhz": self.mhz,
             "seed": self.seed,
@@ -67,11 +67,6 @@ class Build:
             "timing_met": bool(result.bitstream) if report.clocks else None,
             "bitstream": result.bitstream.name if result.bitstream else None,
         }
-
-
-def profile_name(config: Config) -> str | None:
-    same = (name for name, each in PROFILES.items() if each.without_gate_cells() == config)
-    return next(same, None)
 
 
 def find_loader() -> Tool:

@@ -8,7 +8,11 @@ from .board import Board
 def _soc(variant: str, **options: Any) -> Any:
     from litex_boards.targets.colorlight_i5 import BaseSoC
 
-    return BaseSoC(board="i5", **options)
+    class SoC(BaseSoC):
+        def add_spi_flash(self, **options: Any) -> None:
+            """The BIOS's code for it would take the RAM blocks that the core needs."""
+
+    return SoC(board="i5", **options)
 
 
 def _platform(variant: str) -> Any:

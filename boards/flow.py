@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import tools
 from ..cache import cached, digest
 from ..config import Config
-from ..errors import FitError, TimingError
+from ..errors import TimingError
 from . import sizes, tuning
 from .devices import RESOURCES, Device
 
@@ -112,11 +112,8 @@ def implement(design: Design, progress: Progress, *, route: bool = True) -> Resu
 
     _synthesise(design, yosys, progress)
     report = _nextpnr(design, nextpnr, "pack", ["--pack-only"], _watch("packing", progress))
-    try:
-        sizes.check_count(report.used, report.available, design.device)
-    except FitError as error:
-        advice = sizes.advice(design.device, list(design.cores.values()), cpu=design.cpu)
-        raise FitError(f"{error}{advice}") from None
+    cores = list(design.cores.values())
+    sizes.check_count(report.used, report.available, design.device, cores, cpu=design.cpu)
     if not route:
         return Result(report, versions)
 

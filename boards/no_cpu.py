@@ -15,7 +15,7 @@ from ..gateware.export import to_verilog
 from ..tools import REMEDY
 from .build import Build
 from .flow import Design
-from .pll import Pll
+from .pll import Pll, settings
 
 _TOP, _CORE = "top", "pqc_serial"
 
@@ -47,7 +47,7 @@ def generate(build: Build) -> Design:
         raise ToolError(f"amaranth-boards is missing; the `fpga` extra installs it: {REMEDY}")
     platform, device = build.board.platform(build.board.variant), build.board.device
     reference = platform.default_clk_frequency / 1e6
-    pll = None if build.mhz == reference else Pll(device.family, reference, build.mhz)
+    pll = None if build.mhz == reference else settings(device.family, reference, build.mhz)
     divisor = round(build.mhz * 1e6 / BAUD)
 
     def export(directory: Path) -> None:
@@ -56,9 +56,11 @@ def generate(build: Build) -> Design:
 
     gateware = build.directory / "gateware"
     verilog = cached("verilog", (source_digest(), build.config, _CORE, divisor, bool(pll)), export)
+    build.clear()
     gateware.mkdir(exist_ok=True)
     shutil.copy(verilog / f"{_CORE}.v", gateware)
-    for name, text in platform.prepare(Top(pll), _TOP).files.items():
+    top = Top(Pll(device.family, pll) if pll else None)
+    for name, text in platform.prepare(top, _TOP).files.items():
         if name.endswith((".il", ".lpf", ".pcf")):
             (gateware / name).write_text(text)
     return Design(

@@ -9,20 +9,21 @@ from amaranth.lib import cdc, io
 from ..errors import ConfigError
 
 
+def settings(family: str, reference: float, wanted: int) -> dict[str, object]:
+    """The parameters for a clock of `wanted` MHz, or at most 1% more."""
+    possible = (_ecp5_settings if family == "ecp5" else _ice40_settings)(reference)
+    near = [each for each in possible if wanted <= each[0] <= wanted * 1.01]
+    if not near:
+        raise ConfigError(f"the PLL cannot make {wanted} MHz from the board's {reference:g}")
+    return min(near, key=lambda each: each[0])[1]
+
+
 class Pll(Elaboratable):
-    """Drives `domain` from the board's oscillator, and resets it until the PLL has locked.
+    """Drives `domain` from the board's oscillator, and resets it until the PLL has locked."""
 
-    `mhz` is the frequency that it makes: the one `wanted`, or at most 1% more.
-    """
-
-    def __init__(self, family: str, reference: float, wanted: int) -> None:
+    def __init__(self, family: str, parameters: dict[str, object]) -> None:
         self.domain = ClockDomain("sync")
-        self._family = family
-        settings = (_ecp5_settings if family == "ecp5" else _ice40_settings)(reference)
-        near = [each for each in settings if wanted <= each[0] <= wanted * 1.01]
-        if not near:
-            raise ConfigError(f"the PLL cannot make {wanted} MHz from the board's {reference:g}")
-        self.mhz, self._parameters = min(near, key=lambda each: each[0])
+        self._family, self._parameters = family, parameters
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -65,7 +66,7 @@ def _ecp5_settings(reference: float) -> _Settings:
         )
         for before, multiplier in product(range(1, int(reference // 10) + 1), range(1, 129))
         if 400 <= (vco := reference * multiplier / before) <= 800
-        for divider in range(2, 129)
+        for divider in range(2, 101)
     ]
 
 

@@ -1,65 +1,159 @@
-"""What the profiles were measured to take, for choosing one before any tool has run."""
+"""What the cores were measured to take, for choosing one before any tool has run.
+
+The figures are rounded from builds of `make boards`. nextpnr's own count has the last word.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..config import PROFILES, Config
 from ..errors import FitError
+from ..params import SCHEMES, KemParams
 from .devices import RESOURCES, Device
 
-# Each core with its bus shell, the largest first. `make boards` prints the whole designs.
-CORES: dict[str, dict[str, dict[str, int]]] = {
-    "ecp5": {
-        "fast": {"TRELLIS_COMB": 60_400, "MULT18X18D": 136, "DP16KD": 104},
-        "compact": {"TRELLIS_COMB": 30_000, "MULT18X18D": 20, "DP16KD": 40},
-    },
-    "ice40": {},
+
+def _ecp5(logic: int, dsp: int, ram: int) -> Counter[str]:
+    return Counter(TRELLIS_COMB=logic, MULT18X18D=dsp, DP16KD=ram)
+
+
+def _ice40(logic: int, dsp: int = 0, ram: int = 0) -> Counter[str]:
+    return Counter(ICESTORM_LC=logic, ICESTORM_DSP=dsp, ICESTORM_RAM=ram)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A core, and the cells that it takes with its bus shell or its UART bridge."""
+
+    name: str
+    config: Config
+    cells: Counter[str]
+
+
+def _profile(name: str, cells: Counter[str]) -> Choice:
+    return Choice(name, PROFILES[name].without_gate_cells(), cells)
+
+
+_KEM_ONLY = "tiny with ML-KEM only"
+_TINY_KEM = replace(
+    PROFILES["tiny"], algorithms=tuple(each.name for each in SCHEMES if isinstance(each, KemParams))
+)
+
+# The largest first.
+_CHOICES = {
+    "ecp5": [
+        _profile("fast", _ecp5(60_400, 136, 104)),
+        _profile("compact", _ecp5(30_000, 20, 40)),
+        _profile("tiny", _ecp5(7000, 6, 31)),
+        Choice(_KEM_ONLY, replace(_TINY_KEM, slots=16, window_bytes=8192), _ecp5(6000, 3, 15)),
+    ],
+    "ice40": [Choice(_KEM_ONLY, _TINY_KEM, _ice40(4900, 3, 23))],
 }
-# A VexRiscv with its BIOS and a DRAM controller.
-SOC = {"ecp5": {"TRELLIS_COMB": 8000, "MULT18X18D": 4, "DP16KD": 50}, "ice40": {}}
+
+# A VexRiscv with its BIOS and a DRAM controller: as a stock target has them, and made lean.
+SOC = {"ecp5": _ecp5(7600, 4, 61), "ice40": _ice40(2500, 0, 8)}
+_LEAN_SOC = _ecp5(6000, 0, 38)
+LEAN_OPTIONS = {"cpu_variant": "lite", "l2_size": 0}
 
 
-def fitting(device: Device, *, cpu: bool, beside: Sequence[Config] = ()) -> list[str]:
-    """The profiles that fit, the largest first. Other cores count as their nearest profile."""
-    cores = CORES[device.family]
-    taken = Counter(SOC[device.family] if cpu else {})
-    for config in beside:
-        taken.update(cores.get(_nearest(config), {}))
-    return [name for name in cores if not _exhausted(taken + Counter(cores[name]), device.capacity)]
+def needs_lean_soc(device: Device) -> bool:
+    """Whether a stock SoC would leave no room for any core."""
+    return device.family == "ecp5" and bool(_exhausted(SOC["ecp5"], device.capacity))
+
+
+def beside(device: Device, *, cpu: bool) -> Counter[str]:
+    """The cells that a design of `pqc-hw build` takes besides the bare core."""
+    return _host(device, cpu) + _PORTS[device.family, cpu]
+
+
+_PORTS = {  # the bus shell, or the UART bridge
+    ("ecp5", True): _ecp5(1500, 0, 0),
+    ("ecp5", False): _ecp5(600, 0, 2),
+    ("ice40", True): _ice40(1500),
+    ("ice40", False): _ice40(450, 0, 2),
+}
+
+
+def _host(device: Device, cpu: bool) -> Counter[str]:
+    if not cpu:
+        return Counter()
+    return _LEAN_SOC if needs_lean_soc(device) else SOC[device.family]
+
+
+def fitting(device: Device, *, cpu: bool, others: Sequence[Config] = ()) -> list[Choice]:
+    """The cores that fit, the largest first. Each of `others` counts as the one nearest to it."""
+    choices, taken = _CHOICES[device.family], _host(device, cpu)
+    for config in others:
+        taken = taken + next(c for c in choices if c.config.radix <= config.radix).cells
+    return [each for each in choices if not _exhausted(taken + each.cells, device.capacity)]
+
+
+def name_of(config: Config) -> str | None:
+    names = {each.config: each.name for choices in _CHOICES.values() for each in choices}
+    names |= {each.without_gate_cells(): name for name, each in PROFILES.items()}
+    return names.get(config)
 
 
 def clock(config: Config, device: Device) -> int:
-    """In MHz, at which the nearest profile meets timing."""
+    """In MHz, at which such a core meets timing."""
     return 48 if device.family == "ecp5" else 12
 
 
-def _nearest(config: Config) -> str:
-    return "fast" if config.radix > 4 else "compact" if config.radix > 1 else "tiny"
+def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:
+    """Refuse a profile that is known to be too large, before minutes go to synthesis.
+
+    A user's `own_soc` may be of any size, so it counts for nothing.
+    """
+    name = name_of(config)
+    known = {each.name: each.cells for each in _CHOICES["ecp5"] if not each.config.sequential}
+    known["asic"] = Counter(MULT18X18D=known["fast"]["MULT18X18D"])  # the same array
+    if name not in known:
+        return
+    cells = known[name]
+    if device.family == "ice40":  # never synthesised for it, but its cells are no larger
+        cells = _ice40(cells["TRELLIS_COMB"], cells["MULT18X18D"])
+    if short := _exhausted(cells + _host(device, cpu and not own_soc), device.capacity):
+        raise FitError(
+            f"{name} does not fit the {device.name}: it needs about {short}"
+            + _advice(device, [config], cpu)
+        )
 
 
-def check_profile(config: Config, device: Device, *, cpu: bool) -> None:
-    """Refuse a profile whose core alone is known to be too large."""
-    for name, used in CORES[device.family].items():
-        if config == PROFILES[name] and (short := _exhausted(used, device.capacity)):
-            raise FitError(
-                f"{name} does not fit the {device.name}: it needs about {short}"
-                + advice(device, [config], cpu=cpu)
-            )
-
-
-def check_count(used: Mapping[str, int], available: Mapping[str, int], device: Device) -> None:
+def check_count(
+    used: Mapping[str, int],
+    available: Mapping[str, int],
+    device: Device,
+    cores: Sequence[Config],
+    *,
+    cpu: bool,
+) -> None:
     """Refuse a design by nextpnr's own count."""
     if short := _exhausted(used, available):
-        raise FitError(f"the design does not fit the {device.name}: it needs {short}")
+        raise FitError(
+            f"the design does not fit the {device.name}: it needs {short}"
+            + _advice(device, cores, cpu)
+        )
 
 
-def advice(device: Device, tried: list[Config], *, cpu: bool) -> str:
-    """The end of a sentence that says that the cores `tried` are too large."""
-    smallest = min(config.radix for config in tried)
-    for name in fitting(device, cpu=cpu):
-        if PROFILES[name].radix <= smallest and PROFILES[name] not in tried:
-            return f"; the profile {name} would fit"
+def _advice(device: Device, cores: Sequence[Config], cpu: bool) -> str:
+    if not cores:
+        return ""
+    *others, largest = sorted(cores, key=lambda each: each.radix)
+    choices = fitting(device, cpu=cpu, others=others)
+    configs = [each.config for each in choices]
+    smaller = choices[configs.index(largest) + 1 :] if largest in configs else choices
+    for each in smaller:
+        if each.config.radix <= largest.radix:
+            kind = "the profile " if each.name in PROFILES else "the default, "
+            return f"; {kind}{each.name}{'' if each.name in PROFILES else ','} would fit"
+    if cpu and needs_lean_soc(device):
+        return f"; {lean_advice(device)}"
     return "; leave out algorithms or operations, or choose a larger device"
+
+
+def lean_advice(device: Device) -> str:
+    options = " and ".join(f"{name}={value!r}" for name, value in LEAN_OPTIONS.items())
+    return f"on the {device.name} the SoC needs {options} to leave RAM for a core"
 
 
 def _exhausted(used: Mapping[str, int], available: Mapping[str, int]) -> str:

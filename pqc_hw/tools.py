@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from .errors import ToolError
 
@@ -134,16 +135,38 @@ class Report:
     def read(cls, path: Path) -> "Report":
         try:
             report = json.loads(path.read_text())
-            cells, clocks = report["utilization"].items(), report.get("fmax", {}).items()
+            cells = report["utilization"].items()
             return cls(
                 {name: cell["used"] for name, cell in cells},
                 {name: cell["available"] for name, cell in cells},
-                {name: Clock(clock["achieved"], clock["constraint"]) for name, clock in clocks},
+                _clocks(report),
             )
         except (OSError, KeyError, TypeError, ValueError):
             raise ToolError(f"{path} is not a report of nextpnr's") from None
 
-    @property
-    def exhausted(self) -> list[str]:
-        """The cells of which the design needs more than the device has."""
-        return [name for name, used in self.used.items() if used > self.available[name]]
+
+_NO_CLOCK = "$PACKER_GND_NET"
+_DSP_NS = 11.3  # an unregistered multiply and add, in IceStorm's timing data for the UP5K
+
+
+def _clocks(report: dict[str, Any]) -> dict[str, Clock]:
+    """nextpnr-ice40 cuts a path at an unregistered DSP block, as if the ground clocked it.
+
+    So each clock is also held to the slowest way into such a block, through it and any second
+    one, and out again. These need not be one path, so the figure errs on the safe side.
+    """
+    delays = {
+        (path["from"].split()[-1], path["to"].split()[-1]): sum(s["delay"] for s in path["path"])
+        for path in report.get("critical_paths", ())
+    }
+    between = delays.get((_NO_CLOCK, _NO_CLOCK))
+    through = _DSP_NS if between is None else 2 * _DSP_NS + between
+    clocks = {}
+    for name, clock in report.get("fmax", {}).items():
+        achieved = clock["achieved"]
+        if (name, _NO_CLOCK) in delays:
+            around = delays[name, _NO_CLOCK] + delays.get((_NO_CLOCK, name), 0)
+            achieved = min(achieved, 1e3 / (around + through))
+        if name != _NO_CLOCK:
+            clocks[name] = Clock(achieved, clock["constraint"])
+    return clocks

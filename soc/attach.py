@@ -78,21 +78,23 @@ def _check_clock(clock: object, device: Device | None) -> None:
         raise ConfigError("clock can be a frequency only on an ECP5; give a clock domain's name")
 
 
-def _largest(soc: Any, device: Device | None, name: str) -> str:
+def _largest(soc: Any, device: Device | None, name: str) -> Config:
     if isinstance(soc.platform, SimPlatform):
-        return "fast"
+        return Config()
     if not device:
-        _say(name, f"the profile fast, since the size of {soc.platform.device} is not known")
-        return "fast"
-    others = [each.config for each in peripherals(soc)]
-    fitting = sizes.fitting(device, cpu=soc.cpu_type is not None, beside=others)
+        _say(name, f"fast, since the size of {soc.platform.device} is not known")
+        return Config()
+    cpu, others = soc.cpu_type is not None, [each.config for each in peripherals(soc)]
+    fitting = sizes.fitting(device, cpu=cpu, others=others)
     if not fitting:
         raise FitError(
-            f"no whole profile fits the {device.name} beside a stock SoC; give add_pqc a Config "
-            "with fewer algorithms, or a profile if your SoC is smaller"
+            f"no core is known to fit the {device.name} beside the rest of this SoC; "
+            "give add_pqc a Config to try one"
         )
-    _say(name, f"the profile {fitting[0]}, the largest that fits the {device.name}")
-    return fitting[0]
+    lean = cpu and sizes.needs_lean_soc(device) and hasattr(soc, "l2_cache")
+    warning = f"; but {sizes.lean_advice(device)}" if lean else ""
+    _say(name, f"{fitting[0].name}, the largest core that fits the {device.name}{warning}")
+    return fitting[0].config
 
 
 def _safe_clock(soc: Any, device: Device | None, config: Config, name: str) -> str | float:

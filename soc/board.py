@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..boards import sizes
 from ..boards.build import Build
 from ..boards.flow import Design
 from ..errors import ConfigError
@@ -15,24 +16,32 @@ from .builder import Builder
 from .design import describe
 
 
+def create(build: Build) -> Any:
+    """It has no source of entropy, and no fixed seed in the place of one."""
+    board = build.board
+    assert board.soc
+    options = sizes.LEAN_OPTIONS if sizes.needs_lean_soc(board.device) else {}
+    try:
+        soc = board.soc(
+            board.variant,
+            sys_clk_freq=build.mhz * 1_000_000,
+            cpu_type="vexriscv",
+            integrated_rom_size=0x2_0000,
+            **options,
+        )
+        _round_up(soc.crg.pll)
+    except (AssertionError, ValueError):
+        raise ConfigError(f"the SoC of {board.name} cannot make {build.mhz} MHz") from None
+    add_pqc(soc, build.config, clock="sys")
+    return soc
+
+
 def generate(build: Build) -> Design:
     """Write the SoC's Verilog, pin constraints and BIOS."""
-    assert build.board.soc
+    tools.require(simulator=False)
     with tools.quiet():
-        try:
-            soc = build.board.soc(
-                build.board.variant,
-                sys_clk_freq=build.mhz * 1_000_000,
-                cpu_type="vexriscv",
-                integrated_rom_size=0x2_0000,
-            )
-            _round_up(soc.crg.pll)
-        except (AssertionError, ValueError):
-            raise ConfigError(
-                f"the PLL of {build.board.name} cannot make {build.mhz} MHz"
-            ) from None
-        add_pqc(soc, build.config, clock="sys")
-
+        soc = create(build)
+        build.clear()
         if " " not in str(build.directory.absolute()):
             return _generate(soc, build.directory)
         with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:  # for LiteX's makefiles

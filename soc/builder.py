@@ -81,7 +81,9 @@ class Builder(builder.Builder):
 
         flow.require(device)
         for each in peripherals(self.soc):
-            sizes.check_profile(each.config, device, cpu=self.soc.cpu_type is not None)
+            sizes.check_profile(
+                each.config, device, cpu=self.soc.cpu_type is not None, own_soc=True
+            )
         with tools.environment():
             names = super().build(**options | {"run": False})
         result = flow.implement(describe(self.soc, Path(self.gateware_dir)), _Stages())

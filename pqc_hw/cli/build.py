@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .. import boards
 from ..boards import flow, sizes
-from ..boards.build import REPORT, Build, find_loader, load, profile_name
+from ..boards.build import REPORT, Build, find_loader, load
 from ..errors import InputError
 from .activity import Activity
 from .options import Commands, add_core_choice, at_least, core_config
@@ -45,7 +45,6 @@ def build(args: Namespace) -> int:
     print(_title(job, args))
     with Activity() as activity:
         activity.begin("generating the design")
-        job.clear()
         result = job.finish(generate(job), activity.begin, route=not args.no_route)
     print(result.summary())
     print(f"{'report':<14}{job.directory / REPORT}")
@@ -73,6 +72,6 @@ def _plan(args: Namespace) -> Build:
 
 
 def _title(job: Build, args: Namespace) -> str:
-    core = args.config or profile_name(job.config) or ", ".join(job.config.algorithms)
+    core = args.config or sizes.name_of(job.config)
     host = "a VexRiscv" if job.cpu else "a UART bridge"
     return f"{job.board.name} ({job.board.device.name}) at {job.mhz} MHz: {core}, with {host}"

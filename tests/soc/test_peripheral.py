@@ -1,14 +1,16 @@
 """`add_pqc` on SoCs other than the simulation's."""
 
 import json
+from pathlib import Path
 
 import pytest
 from litex.soc.integration.soc import SoCRegion
 from litex_boards.targets import radiona_ulx3s
 from pqc_hw.soc import Builder, SimSoC, add_pqc
 
-from pqc_hw import ConfigError
+from pqc_hw import Config, ConfigError, FitError
 from pqc_hw.isa.shell import REGISTERS
+from pqc_hw.tools import Report
 
 
 def test_a_stock_board_gets_the_core_its_memories_and_the_commands(tmp_path):
@@ -55,3 +57,59 @@ def test_narrow_csrs_are_refused():
 def test_the_builder_asks_for_a_core(tmp_path):
     with pytest.raises(ConfigError, match="call add_pqc"):
         Builder(SimSoC(), output_dir=tmp_path).build(run=False)
+
+
+def ulx3s(size, **options):
+    return radiona_ulx3s.BaseSoC(device=f"LFE5U-{size}", integrated_rom_size=0x8000, **options)
+
+
+@pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
+def test_the_largest_profile_that_fits_is_taken_and_named(size, profile, capsys):
+    assert add_pqc(ulx3s(size)).config == Config.profile(profile)
+    assert f"pqc gets {profile}, the largest" in capsys.readouterr().err
+
+
+def test_a_second_core_gets_what_is_left_and_a_25f_a_warning(capsys):
+    soc = ulx3s("85F")
+    add_pqc(soc)
+    assert add_pqc(soc, name="second").config.radix < 16
+    assert add_pqc(ulx3s("25F")).config.sequential
+    assert "l2_size=0" in capsys.readouterr().err
+
+
+def test_a_simulation_gets_fast_in_silence(capsys):
+    assert add_pqc(SimSoC()).config == Config()
+    assert "add_pqc" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("system", "clock", "own"), [(25e6, None, False), (100e6, None, True), (100e6, "sys", False)]
+)
+def test_the_core_has_its_own_clock_where_the_system_s_is_too_fast(system, clock, own):
+    soc = ulx3s("85F", sys_clk_freq=system)
+    add_pqc(soc, clock=clock)
+    assert ("pqc_csr" in soc.bus.regions) == own
+
+
+@pytest.mark.parametrize(("clock", "cause"), [(48, "from 4e6"), (48e6, "only on an ECP5")])
+def test_a_clock_that_cannot_be_made(clock, cause):
+    with pytest.raises(ConfigError, match=cause):
+        add_pqc(SimSoC(), clock=clock)
+
+
+def test_the_builder_refuses_a_profile_that_is_too_large(tmp_path):
+    soc = ulx3s("45F")
+    add_pqc(soc, "fast")
+    with pytest.raises(FitError, match=r"DSP blocks.*compact would fit"):
+        Builder(soc, output_dir=tmp_path).build()
+
+
+@pytest.mark.slow
+def test_a_stock_target_gets_a_bitstream(tmp_path):
+    soc = ulx3s("45F")
+    add_pqc(soc, "tiny", clock=40e6)
+    builder = Builder(soc, output_dir=tmp_path)
+    builder.build()
+    assert Path(builder.get_bitstream_filename()).stat().st_size > 100_000
+    clocks = Report.read(tmp_path / "gateware/radiona_ulx3s.route.json").clocks.values()
+    assert sorted(round(each.constraint) for each in clocks) == [40, 50]

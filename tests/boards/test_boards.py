@@ -1,0 +1,100 @@
+"""What needs no FPGA tool: the boards' descriptions, the choice of a core, and early refusals."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from pqc_hw.boards import BOARDS, find
+from pqc_hw.boards.build import Build
+from pqc_hw.boards.no_cpu import Top
+from pqc_hw.boards.pll import Pll, settings
+from pqc_hw.soc.board import create
+
+from pqc_hw import tools
+
+VARIANTS = [(name, size) for name, board in BOARDS.items() for size in board.parts]
+
+
+@pytest.mark.parametrize(("name", "size"), [each for each in VARIANTS if BOARDS[each[0]].soc])
+def test_both_designs_agree_on_the_part_and_the_pins(name, size, tmp_path):
+    """LiteX's and Amaranth's descriptions of a board come from different people."""
+    board = find(name, size)
+    config = board.default_config(cpu=True)
+    soc = create(Build(board=board, config=config, cpu=True, mhz=board.mhz, directory=tmp_path))
+    assert soc.platform.device == board.parts[size]
+    assert "PQC_INSECURE_SEED" not in soc.constants
+    theirs = {
+        wire or resource: pins[0]
+        for _, pins, _, (resource, _, wire) in soc.platform.constraint_manager.get_sig_constraints()
+        if resource in ("serial", soc.platform.default_clk_name)
+    }
+
+    platform = board.platform(size)
+    assert f"{platform.device}-{platform.speed}{platform.package}" == board.parts[size][:-1]
+    reference = platform.default_clk_frequency / 1e6
+    assert reference == pytest.approx(1e3 / soc.platform.default_clk_period)
+    pll = Pll("ecp5", settings("ecp5", reference, board.mhz))
+    constraints = platform.prepare(Top(pll)).files["top.lpf"]
+    ours = dict(re.findall(r'LOCATE COMP "\S*(clk|rx|tx)\S*" SITE "(\w+)"', constraints))
+    assert ours == {"clk" if "clk" in wire else wire: pin for wire, pin in theirs.items()}
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("arty", "unknown board 'arty'; choose from ulx3s, "),
+        ("ecpix5 --device 25F", "ecpix5 comes with 85F, 45F, not '25F'"),
+        ("ulx3s --profile huge", "unknown profile 'huge'"),
+        (
+            "ulx3s --device 45f --profile fast",
+            r"DSP blocks \(MULT18X18D\) of 72.*compact would fit",
+        ),
+        ("colorlight-i5 --profile fast --no-cpu", "fast does not fit the ECP5-25F.*would fit"),
+        ("colorlight-i5 --profile compact", "compact does not fit .*tiny.*would fit"),
+        ("icebreaker --profile fast", "fast does not fit the iCE40 UP5K.*logic cells.*tiny"),
+        ("icebreaker --profile asic", "asic does not fit the iCE40 UP5K.*DSP blocks.*tiny"),
+        ("icebreaker --clock 13", "cannot make 13 MHz"),
+        ("ulx3s --clock 2000", "cannot make 2000 MHz"),
+        ("icebreaker --load", "apt-get install openfpgaloader"),
+    ],
+)
+def test_a_refusal_comes_at_once_and_leaves_an_earlier_build(build, monkeypatch, line, cause):
+    monkeypatch.setenv("OPENFPGALOADER", "no-such-program")
+    Path("out").mkdir()
+    Path("out/report.json").write_text("earlier")
+    status, _, err = build(f"{line} --output out")
+    assert status == 2
+    assert re.search(cause, err), err
+    assert [path.read_text() for path in Path("out").iterdir()] == ["earlier"]
+
+
+def test_the_output_must_be_a_directory(build):
+    Path("file").touch()
+    assert build("icebreaker --output file")[::2] == (2, "pqc-hw: file: is not a directory\n")
+
+
+def test_a_native_tool_is_used_unless_it_is_too_old(monkeypatch, tmp_path):
+    for version, chosen in (("0.60", "0.60"), ("0.23", "YoWASP")):
+        (folder := tmp_path / version).mkdir()
+        (folder / "yosys").write_text(f"#!/bin/sh\necho 'Yosys {version} (git sha1 0)'\n")
+        (folder / "yosys").chmod(0o755)
+        monkeypatch.setenv("PATH", str(folder))
+        monkeypatch.delenv("YOSYS", raising=False)
+        assert tools.find("yosys").version.startswith(chosen)
+
+
+def test_a_path_that_nextpnr_cuts_at_a_dsp_block_is_timed_whole(tmp_path):
+    ground = "$PACKER_GND_NET"
+    paths = [("clk", "clk", 50), ("clk", ground, 45), (ground, "clk", 43.7)]
+    report = {
+        "utilization": {},
+        "fmax": {name: {"achieved": 20, "constraint": 12} for name in ("clk", ground)},
+        "critical_paths": [
+            {"from": f"posedge {start}", "to": f"posedge {end}", "path": [{"delay": ns}]}
+            for start, end, ns in paths
+        ],
+    }
+    (tmp_path / "report.json").write_text(json.dumps(report))
+    (clock,) = tools.Report.read(tmp_path / "report.json").clocks.values()
+    assert (clock.achieved, clock.met) == (pytest.approx(10), False)
