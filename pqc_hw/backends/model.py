@@ -55,7 +55,7 @@ class ModelBackend(Backend):
         argument = self._values[regs.ARGUMENT]
         entry: Any = (algorithm, operation, key_source)
         from_queue = entry == (Algorithm.PROGRAM, Operation.RUN, KeySource.WINDOW)
-        if from_queue and self._config.queue_depth:
+        if from_queue and self.config.queue_depth:
             if self._dirty:
                 self._scrub()
             self._raw = True
