@@ -15,12 +15,7 @@ PAGES = sorted(Path(__file__).parent.glob("*.md"))
 
 
 def _window(schemes: tuple[Scheme, ...]) -> str:
-    layouts = [window(scheme) for scheme in schemes]
-    rows = (
-        [name, *(f"{layout[name].address}, {layout[name].size}" for layout in layouts)]
-        for name in layouts[0]
-    )
-    return manual.table(["Address, size", *(scheme.name for scheme in schemes)], rows)
+    return manual.regions({scheme.name: window(scheme) for scheme in schemes})
 
 
 def _config() -> str:

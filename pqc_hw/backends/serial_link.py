@@ -1,5 +1,6 @@
 """The host's end of the serial link: each request is carried out once, or there is an error."""
 
+import errno
 import os
 import random
 import time
@@ -134,5 +135,7 @@ class Link:
         except (OSError, OverflowError, ValueError) as error:  # pyserial's own are OSErrors
             cause = str(error)
             if number := getattr(error, "errno", None):
-                cause = "another program has it" if "lock" in cause else os.strerror(number)
+                cause = "another program has it" if number == errno.EAGAIN else os.strerror(number)
+            elif "configure port" in cause:
+                cause = "it is not a serial port"
             raise DeviceError(f"{verb} the serial port {self.path}: {cause}") from None

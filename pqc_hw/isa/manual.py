@@ -1,10 +1,11 @@
 """The reference tables of the manual, in Markdown, from the instruction table and register map."""
 
 import enum
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from . import link, shell
 from . import registers as regs
-from . import shell
+from .assembler import Region
 from .encodings import FILTERS, FORMATS
 from .operands import Choice, Number, Operand
 from .table import TABLE, Definition, Engine
@@ -116,6 +117,15 @@ def _faults() -> str:
     return table(("Code", "Fault", "Meaning"), rows)
 
 
+def regions(layouts: Mapping[str, Mapping[str, Region]]) -> str:
+    """A column for each of `layouts`, which all name the same regions."""
+    rows = (
+        [name, *(f"{each[name].address}, {each[name].size}" for each in layouts.values())]
+        for name in next(iter(layouts.values()))
+    )
+    return table(["Address, size", *layouts], rows)
+
+
 def sections() -> dict[str, str]:
     """Each generated part of the manual, by name."""
     return {
@@ -127,4 +137,8 @@ def sections() -> dict[str, str]:
         "shell": "\n\n".join(_registers(shell.OWN_REGISTERS)),
         "step": table(("Bits", "Field", "Meaning"), _fields(shell.STEP)),
         "faults": _faults(),
+        **{
+            f"link_{each.name}": table(("Bits", "Field", "Meaning"), _fields(each))
+            for each in (link.HEADER, link.TARGET, link.RECEIPT)
+        },
     }

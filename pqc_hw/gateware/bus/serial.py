@@ -29,7 +29,7 @@ class SerialCore(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.framer = framer = self._framer
-        piece_bytes = 1 if self.config.radix == 1 else 8
+        piece_bytes = 1 if self.config.sequential else 8
         m.submodules.bridge = bridge = Bridge(description(self.config), piece_bytes)
         m.submodules.core = core = Core(self.config)
         m.d.comb += [framer.rx.eq(self.rx), self.tx.eq(framer.tx)]
