@@ -43,6 +43,7 @@ def _list(name: str, rows: Iterable[Iterable[object]]) -> str:
 def _registers() -> Iterator[str]:
     yield "/* Each register's index in words, and each field's mask. */"
     yield _define("IDENTITY", f"{registers.IDENTITY:#x}u")
+    yield _define("WINDOW_OFFSET", f"{shell.WINDOW_OFFSET:#x}u /* bytes, in an exported core */")
     yield from (_define(f"REG_{each.name}", each.index) for each in shell.REGISTERS)
     for register in (*shell.REGISTERS, shell.STEP):
         for field, lsb in register.offsets.items():

@@ -6,8 +6,6 @@ typedef uint32_t __attribute__((may_alias)) word;
 
 static bool aligned(const volatile void *address) { return (uintptr_t)address % sizeof(word) == 0; }
 
-static uint8_t *memory(const pqc_step *step) { return (uint8_t *)(uintptr_t)step->address; }
-
 static volatile uint8_t *window(pqc_device *dev, const pqc_step *step) {
     return (volatile uint8_t *)dev->window + GET(PQC_STEP_OFFSET, step->head);
 }
@@ -49,7 +47,7 @@ static bool taken(pqc_device *dev) {
 }
 
 static void send(pqc_device *dev, const pqc_step *step) {
-    const uint8_t *at = memory(step);
+    const uint8_t *at = step_memory(dev, step);
     size_t left = step->size;
     for (; left >= 4; at += 4, left -= 4) {
         REG(dev, SEND) = gather(at, 4);
@@ -61,7 +59,7 @@ static void send(pqc_device *dev, const pqc_step *step) {
 }
 
 static void receive(pqc_device *dev, const pqc_step *step) {
-    uint8_t *at = memory(step);
+    uint8_t *at = step_memory(dev, step);
     size_t room = step->size;
     uint32_t streams;
     do {
@@ -109,9 +107,9 @@ bool pqc_cpu_walk(pqc_device *dev) {
             REG(dev, COMMAND) = step->address;
             job->resume = job->next;
         } else if (action == PQC_ACTION_LOAD) {
-            copy(window(dev, step), memory(step), step->size);
+            copy(window(dev, step), step_memory(dev, step), step->size);
         } else if (action == PQC_ACTION_STORE) {
-            copy(memory(step), window(dev, step), step->size);
+            copy(step_memory(dev, step), window(dev, step), step->size);
         } else {
             wipe(dev, step);
         }

@@ -31,6 +31,10 @@ int pqc_job_launch(pqc_device *dev) {
     pqc_job *job = &dev->job;
     job->next->head = PQC_ACTION_END;
     job->running = true;
+#if UINTPTR_MAX > UINT32_MAX
+    if (dev->dma && (uintptr_t)job->next >> 32) job->error = PQC_ERROR_ARGUMENT;
+    if (job->error) return PQC_OK; /* pqc_finish reports it */
+#endif
     if (job->program) fill_queue(dev);
     if (dev->dma) {
         barrier();

@@ -29,7 +29,21 @@ bool pqc_cpu_walk(pqc_device *dev);
 void pqc_cpu_wipe(pqc_device *dev);
 
 static inline void add_step(pqc_device *dev, uint32_t head, const void *data, size_t size) {
+#if UINTPTR_MAX > UINT32_MAX
+    dev->job.upper[dev->job.next - dev->job.steps] = (uintptr_t)data >> 32;
+    bool beyond_dma = dev->dma && size && ((uintptr_t)data + size - 1) >> 32;
+    if (beyond_dma || size >> 32) dev->job.error = PQC_ERROR_ARGUMENT;
+#endif
     *dev->job.next++ = (pqc_step){head, (uintptr_t)data, size};
+}
+
+static inline uint8_t *step_memory(const pqc_device *dev, const pqc_step *step) {
+    uintptr_t address = step->address;
+#if UINTPTR_MAX > UINT32_MAX
+    address |= (uintptr_t)dev->job.upper[step - dev->job.steps] << 32;
+#endif
+    (void)dev;
+    return (uint8_t *)address;
 }
 
 static inline void add_load(pqc_device *dev, size_t offset, const void *data, size_t size) {

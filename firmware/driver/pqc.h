@@ -48,6 +48,9 @@ typedef struct {
     void *context;
     pqc_step steps[11];
     uint32_t randomness[16];
+#if UINTPTR_MAX > UINT32_MAX
+    uint32_t upper[11]; /* of each step's address, for which the DMA's list has no room */
+#endif
 } pqc_job;
 
 /* Zero it, set the fields above the gap, and call pqc_init. The DMA reads it, like the buffers. */
@@ -61,6 +64,11 @@ typedef struct {
 
     pqc_job job;
 } pqc_device;
+
+/* Initialises the device of an exported core at address `base`. */
+#define PQC_DEVICE_AT(base)                                \
+    {.registers = (volatile uint32_t *)(uintptr_t)(base), \
+     .window = (volatile uint32_t *)((uintptr_t)(base) + PQC_WINDOW_OFFSET)}
 
 /* Waits until the core is idle, and aborts whatever earlier firmware left running. */
 int pqc_init(pqc_device *dev);

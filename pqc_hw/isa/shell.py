@@ -83,6 +83,10 @@ NOTIFY = Register(
 OWN_REGISTERS = (SEND, SEND_TAIL, RECEIVED, RECEIVE_NEXT, STREAMS, DMA_LIST, DMA_STATUS, NOTIFY)
 REGISTERS = (*registers.REGISTERS, *OWN_REGISTERS)
 
+# On a bus of its own, the shell has its registers from byte 0, and the window in the upper half.
+ADDRESS_BITS = 16
+WINDOW_OFFSET = 1 << ADDRESS_BITS - 1
+
 STEP = Register(
     0,
     "step",
