@@ -9,16 +9,16 @@ apt-get = sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
 	$$sudo apt-get update -qq && $$sudo apt-get install -qqy $(1) || { \
 		echo "This target needs: sudo apt-get install $(1)" >&2; exit 1; }
 
-.PHONY: demo test test-slow lint docs vectors verilator riscv-gcc
+.PHONY: demo test test-slow lint docs vectors verilator riscv-gcc icarus
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/base.stamp
 	$(BIN)/pqc-hw demo
 
-test: $(VENV)/test.stamp verilator riscv-gcc
+test: $(VENV)/test.stamp verilator riscv-gcc icarus
 	$(BIN)/pytest --numprocesses auto
 
-test-slow: $(VENV)/test.stamp verilator riscv-gcc
+test-slow: $(VENV)/test.stamp verilator riscv-gcc icarus
 	$(BIN)/pytest -m slow
 
 # mypy gets the package as it is installed, with boards/, soc/ and firmware/ inside it.
@@ -49,6 +49,10 @@ build/vectors/%.json: $(VECTORS)/%/prompt.json.gz $(VECTORS)/%/expectedResults.j
 verilator:
 	@command -v verilator >/dev/null && command -v g++ >/dev/null && exit; \
 	$(call apt-get,verilator g++ make)
+
+icarus:
+	@command -v iverilog >/dev/null && exit; \
+	$(call apt-get,iverilog)
 
 riscv-gcc:
 	@command -v riscv64-unknown-elf-gcc >/dev/null && exit; \

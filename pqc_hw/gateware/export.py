@@ -1,8 +1,9 @@
 """From a component to Verilog."""
 
 import re
+from typing import Any
 
-from amaranth import ClockDomain, Module
+from amaranth import ClockDomain, Elaboratable, Module
 from amaranth.back import verilog
 from amaranth.lib import wiring
 
@@ -10,6 +11,17 @@ from .arith.gating import CELL, clock_gate_verilog
 
 # The core clears its RAMs after a reset, and many RAMs cannot be initialised.
 _ZERO_INIT = re.compile(r"  initial begin\n(?:    \S+ ?\[\d+\] = \d+'[dh]0+;\n)+  end\n")
+
+# What Verilator's lint says about the style in which Yosys writes. docs/export.md explains each.
+WAIVED = (
+    "WIDTH",
+    "CASEINCOMPLETE",
+    "CASEOVERLAP",
+    "CMPCONST",
+    "UNSIGNED",
+    "LITENDIAN",
+    "UNOPTFLAT",
+)
 
 
 def to_verilog(component: wiring.Component, name: str, *, reset: bool = True) -> str:
@@ -25,3 +37,30 @@ def to_verilog(component: wiring.Component, name: str, *, reset: bool = True) ->
         ports = [domain.clk, *(port for _, _, port in component.signature.flatten(component))]
     text = _ZERO_INIT.sub("", verilog.convert(design, name=name, ports=ports, emit_src=False))
     return text + clock_gate_verilog() if CELL in text else text
+
+
+class Flattened(Elaboratable):
+    """`component` with ports such as `s_axi_awaddr`, by which other tools recognise a bus."""
+
+    def __init__(self, component: wiring.Component) -> None:
+        self._component = component
+        members = {}
+        for path, member, port in component.signature.flatten(component):
+            members[name := "_".join(map(str, path))] = member
+            setattr(self, name, port)
+        self.signature = wiring.Signature(members)
+
+    def elaborate(self, platform: Any) -> wiring.Component:
+        return self._component
+
+
+def to_standalone_verilog(design: Flattened, name: str, cell: str) -> str:
+    """For other people's tools. Each module's name is a plain identifier that starts with `name`.
+
+    The clock gate is called `cell`, and is not included.
+    """
+    text = _ZERO_INIT.sub("", verilog.convert(design, name=name, emit_src=False))
+    text = re.sub(rf"^  {CELL} ", f"  {cell} ", text, flags=re.MULTILINE)
+    text = re.sub(rf"\\({name}\.\S+) ", lambda match: re.sub(r"\W", "__", match[1]), text)
+    waivers = "".join(f"/* verilator lint_off {warning} */\n" for warning in WAIVED)
+    return f"/* verilator lint_save */\n{waivers}{text}/* verilator lint_restore */\n"

@@ -19,6 +19,7 @@ _MEMBERS = {
     Access.WRITE: Out(32),
     Access.STROBE: Out(wiring.Signature({"valid": Out(1), "payload": Out(32)})),
 }
+SHELL_REGISTERS = wiring.Signature({each.name: _MEMBERS[each.access] for each in REGISTERS})
 
 
 class Shell(wiring.Component):
@@ -29,10 +30,9 @@ class Shell(wiring.Component):
 
     def __init__(self, core: wiring.Component) -> None:
         self._core = core
-        registers = wiring.Signature({each.name: _MEMBERS[each.access] for each in REGISTERS})
         super().__init__(
             {
-                "registers": In(registers),
+                "registers": In(SHELL_REGISTERS),
                 "window": In(WISHBONE),
                 "memory": Out(WISHBONE),
                 "interrupt": Out(1),

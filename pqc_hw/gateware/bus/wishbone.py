@@ -9,20 +9,25 @@ from amaranth.lib.wiring import In, Out
 from ..memory.window import BUFFER_PORT
 from ..streams import fires
 
-WISHBONE = wiring.Signature(
-    {
-        "cyc": Out(1),
-        "stb": Out(1),
-        "we": Out(1),
-        "adr": Out(30),
-        "sel": Out(4),
-        "dat_w": Out(32),
-        "dat_r": In(32),
-        "ack": In(1),
-        "err": In(1),
-    }
-)
-"""Classic cycles from the initiator's side, on little-endian words. `adr` counts words."""
+
+def wishbone(address_bits: int) -> wiring.Signature:
+    """Classic cycles from the initiator's side, on little-endian words. `adr` counts words."""
+    return wiring.Signature(
+        {
+            "cyc": Out(1),
+            "stb": Out(1),
+            "we": Out(1),
+            "adr": Out(address_bits),
+            "sel": Out(4),
+            "dat_w": Out(32),
+            "dat_r": In(32),
+            "ack": In(1),
+            "err": In(1),
+        }
+    )
+
+
+WISHBONE = wishbone(30)
 
 
 class WindowBridge(wiring.Component):

@@ -1,0 +1,102 @@
+"""The shell with its registers and its window in one range of addresses, on a standard bus."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out, connect, flipped
+
+from ...isa.registers import Access
+from ...isa.shell import ADDRESS_BITS, REGISTERS, WINDOW_OFFSET
+from .axi_lite import AxiToWishbone, WishboneToAxi, axi_lite
+from .shell import SHELL_REGISTERS, Shell
+from .wishbone import WISHBONE, wishbone
+
+
+class RegisterBridge(wiring.Component):
+    """Answers in the second cycle of an access. Where nothing can be read, it reads zero.
+
+    Bytes that a write does not select keep their value or, in a strobe register, count as zero.
+    """
+
+    def __init__(self) -> None:
+        super().__init__({"bus": In(WISHBONE), "registers": Out(SHELL_REGISTERS)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bus, answering = self.bus, Signal()
+        selected = bus.cyc & bus.stb
+        mask = Cat(lane.replicate(8) for lane in bus.sel)
+        m.d.sync += [answering.eq(selected & ~answering), bus.dat_r.eq(0)]
+        m.d.comb += bus.ack.eq(selected & answering)
+
+        for register in REGISTERS:
+            port = getattr(self.registers, register.name)
+            accessed = selected & ~answering & (bus.adr == register.index)
+            written = accessed & bus.we & bus.sel.any()
+            if register.access is Access.STROBE:
+                m.d.comb += [port.valid.eq(written), port.payload.eq(bus.dat_w & mask)]
+                continue
+            with m.If(accessed):
+                m.d.sync += bus.dat_r.eq(port)
+            if register.access is Access.WRITE:
+                with m.If(written):
+                    m.d.sync += port.eq(bus.dat_w & mask | port & ~mask)
+        return m
+
+
+class WishboneCore(wiring.Component):
+    """Wraps a `Core`. The host reaches it on `wb`, and its DMA reaches memory on `dma`."""
+
+    def __init__(self, core: wiring.Component) -> None:
+        self._core = core
+        super().__init__(
+            {"wb": In(wishbone(ADDRESS_BITS - 2)), "dma": Out(WISHBONE), "irq": Out(1)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.shell = shell = Shell(self._core)
+        m.submodules.registers = registers = RegisterBridge()
+        connect(m, registers.registers, shell.registers)
+        connect(m, shell.memory, flipped(self.dma))
+
+        wb, half = self.wb, (WINDOW_OFFSET // 4).bit_length() - 1
+        in_window = wb.adr[half]
+        for target, chosen in ((registers.bus, ~in_window), (shell.window, in_window)):
+            m.d.comb += [
+                target.cyc.eq(wb.cyc),
+                target.stb.eq(wb.stb & chosen),
+                target.we.eq(wb.we),
+                target.adr.eq(wb.adr[:half]),
+                target.sel.eq(wb.sel),
+                target.dat_w.eq(wb.dat_w),
+            ]
+        m.d.comb += [
+            wb.ack.eq(registers.bus.ack | shell.window.ack),
+            wb.dat_r.eq(Mux(shell.window.ack, shell.window.dat_r, registers.bus.dat_r)),
+            self.irq.eq(shell.interrupt),
+        ]
+        return m
+
+
+class AxiLiteCore(wiring.Component):
+    """Wraps a `Core`. The host reaches it on `s_axi`, and its DMA reaches memory on `m_axi`."""
+
+    def __init__(self, core: wiring.Component) -> None:
+        self._core = core
+        super().__init__(
+            {"s_axi": In(axi_lite(ADDRESS_BITS)), "m_axi": Out(axi_lite(32)), "irq": Out(1)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.wishbone = inner = WishboneCore(self._core)
+        m.submodules.host = host = AxiToWishbone(ADDRESS_BITS)
+        m.submodules.memory = memory = WishboneToAxi()
+        connect(m, flipped(self.s_axi), host.axi)
+        connect(m, host.wishbone, inner.wb)
+        connect(m, inner.dma, memory.wishbone)
+        connect(m, memory.axi, flipped(self.m_axi))
+        m.d.comb += self.irq.eq(inner.irq)
+        return m
