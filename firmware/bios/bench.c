@@ -93,10 +93,12 @@ static int bench(int count, char **arguments) {
     for (const algorithm *set = algorithms; set->family != HASH; set++) {
         if (!pqc_supports(&device, set->id)) continue;
         has[set->family] = true;
-        for (size_t n = 0; n < OPERATIONS; n++) {
+        int error = PQC_OK;
+        for (size_t n = 0; n < OPERATIONS && !error; n++) {
             whole each = {set, &operations[set->family][n]};
-            TRY(row(set->name, each.operation->name, run_whole, &each));
+            error = row(set->name, each.operation->name, run_whole, &each);
         }
+        if (error != PQC_FAULT_UNSUPPORTED) TRY(error); /* the rest would lack their inputs */
     }
     if (has[KEM]) TRY(bench_functions("q=3329", PQC_Q_3329));
     if (has[DSA]) TRY(bench_functions("q=8380417", PQC_Q_8380417));

@@ -1,0 +1,32 @@
+"""The BIOS beside a core that lacks some operations."""
+
+from dataclasses import replace
+
+import pytest
+
+from pqc_hw import Config
+from pqc_hw.firmware import known_answers
+
+from .test_command import sim
+
+SETTINGS = {
+    "algorithms": ["ML-KEM-512", "ML-DSA-44"],
+    "operations": ["keygen", "encaps", "decaps", "verify"],
+}
+
+
+def test_only_whole_schemes_have_known_answers():
+    text = known_answers.generate(replace(Config.profile("tiny"), **SETTINGS))
+    assert "PQC_ML_KEM_512" in text
+    assert "PQC_ML_DSA_44" not in text
+
+
+@pytest.mark.slow
+def test_the_selftest_and_the_bench_skip_what_is_left_out(tmp_path):
+    path = tmp_path / "core.toml"
+    path.write_text('profile = "tiny"\n' + "".join(f"{k} = {v}\n" for k, v in SETTINGS.items()))
+    ended = sim("--config", path, "--run", "pqc_selftest", "--run", "pqc_bench")
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    for line in ("ML-KEM-512  ok", "ML-DSA-44   skipped", "ML-DSA-44   keygen", "1952 to 48 bytes"):
+        assert line in ended.stdout
+    assert "ML-DSA-44   sign" not in ended.stdout
