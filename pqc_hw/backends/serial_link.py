@@ -132,7 +132,7 @@ class Link:
     def _failing(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, OverflowError, ValueError) as error:  # pyserial's own are OSErrors
+        except Exception as error:  # pyserial also lets those of termios and fcntl through
             cause = str(error)
             if number := getattr(error, "errno", None):
                 cause = "another program has it" if number == errno.EAGAIN else os.strerror(number)
