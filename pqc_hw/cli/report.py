@@ -1,7 +1,7 @@
 """How results are worded and laid out."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from ..analysis.bench import Result
 from ..backends import resolve
@@ -29,18 +29,25 @@ def count(number: int, noun: str) -> str:
 
 
 def print_results(results: Iterable[Result]) -> None:
+    figures = ("Cycles", "Runs", "Attempts", "Published")
+    print_table(("Algorithm", "Operation", *figures, "By"), map(_cells, results), figures)
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], figures: Container[str]
+) -> None:
+    """The columns of `figures` are aligned on the right."""
     from rich.box import SIMPLE_HEAD  # slow to load
     from rich.console import Console
     from rich.table import Column, Table
 
-    figures = ("Cycles", "Runs", "Attempts", "Published")
-    numbers = (Column(name, justify="right") for name in figures)
-    table = Table("Algorithm", "Operation", *numbers, "By", box=SIMPLE_HEAD, show_edge=False)
+    columns = (Column(name, justify="right" if name in figures else "left") for name in headings)
+    table = Table(*columns, box=SIMPLE_HEAD, show_edge=False)
     table.pad_edge, table.collapse_padding = False, True
-    for result in results:
-        table.add_row(*_cells(result))
+    for row in rows:
+        table.add_row(*row)
     # Narrowing would cut digits off, and rich ends the process if it meets a closed pipe itself.
-    console = Console(width=200)
+    console = Console(width=1000)
     with console.capture() as capture:
         console.print(table)
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))

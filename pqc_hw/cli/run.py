@@ -1,7 +1,7 @@
 """`run`."""
 
 import json
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from ..errors import InputError
@@ -20,14 +20,8 @@ _STREAM_LIMIT = 64 * MIB  # held in memory, since a program may ask for a stream
 def register(commands: Commands) -> None:
     parser = add_command(commands, "run", run)
     parser.add_argument("program", metavar="PROGRAM_FILE", type=Path, help="assembly text")
-    for option, description in (
-        ("--input", "the file for an input or a stream"),
-        ("--output", "where an output goes (default: printed in hex)"),
-    ):
-        parser.add_argument(
-            option, metavar="NAME=FILE", type=_pair, action="append", default=[], help=description
-        )
-    parser.add_argument("--argument", metavar="N", type=at_least(0), default=0, help="put in r1")
+    add_inputs(parser)
+    _add_files(parser, "--output", "where an output goes (default: printed in hex)")
     parser.add_argument(
         "--max-cycles", metavar="N", type=at_least(1), help="(default: about a minute's worth)"
     )
@@ -35,18 +29,28 @@ def register(commands: Commands) -> None:
     add_force(parser)
 
 
-def run(args: Namespace) -> int:
-    """Run a program of your own."""
+def add_inputs(parser: ArgumentParser) -> None:
+    _add_files(parser, "--input", "the file for a program's input or stream")
+    parser.add_argument("--argument", metavar="N", type=at_least(0), default=0, help="put in r1")
+
+
+def read_program(args: Namespace) -> tuple[Program, dict[str, bytes]]:
+    """The program, and those of its inputs that `--input` gives."""
     text = read_text(args.program)
     with naming(args.program):
         program = assemble(text)
     sources = _files("input", args.input, [*program.inputs, *program.streams])
-    inputs = {name: _read_input(program, name, path) for name, path in sources.items()}
+    return program, {name: _read_input(program, name, path) for name, path in sources.items()}
+
+
+def run(args: Namespace) -> int:
+    """Run a program of your own."""
+    program, inputs = read_program(args)
     targets = _files("output", args.output, [*program.outputs, EMITTED])
     outputs = {name: Output(path) for name, path in targets.items()}
 
     with (
-        saving(args, list(outputs.values()), [args.program, *sources.values()]),
+        saving(args, list(outputs.values()), [args.program, *dict(args.input).values()]),
         connect(args) as (hw, _),
     ):
         results = hw.run(program, inputs, argument=args.argument, max_cycles=args.max_cycles)
@@ -69,6 +73,12 @@ def run(args: Namespace) -> int:
         if name not in outputs:
             print(f"{name}: {data.hex()}")
     return SUCCESS
+
+
+def _add_files(parser: ArgumentParser, option: str, description: str) -> None:
+    parser.add_argument(
+        option, metavar="NAME=FILE", type=_pair, action="append", default=[], help=description
+    )
 
 
 def _pair(text: str) -> tuple[str, Path]:

@@ -1,7 +1,8 @@
 """Config files: TOML with the fields of a Config, and optionally a `profile` to start from."""
 
+import json
 import tomllib
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 from ..config import Config
@@ -20,3 +21,8 @@ def read_config(path: Path) -> Config:
         if unknown := [name for name in settings if name not in known]:
             raise ConfigError(f"unknown field {unknown[0]!r}; choose from {', '.join(known)}")
         return replace(Config.profile(str(settings.pop("profile", "fast"))), **settings)
+
+
+def to_toml(config: Config) -> str:
+    """Every field, so that the file means the same if a profile changes."""
+    return "".join(f"{name} = {json.dumps(value)}\n" for name, value in asdict(config).items())

@@ -3,7 +3,7 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from pqc_hw import Config, ToolError
+from pqc_hw import Config, ToolError, tools
 from pqc_hw.analysis import ecp5
 from pqc_hw.gateware.export import to_verilog
 from pqc_hw.gateware.memory.ram import Ram
@@ -28,14 +28,13 @@ class RamAndMultiplier(wiring.Component):
 
 
 def test_a_missing_tool_is_named_with_its_remedy(monkeypatch):
-    monkeypatch.setattr(ecp5.shutil, "which", lambda *args, **kwargs: None)
+    monkeypatch.setattr(tools.shutil, "which", lambda *args, **kwargs: None)
     with pytest.raises(ToolError, match=r"yosys is missing.*`fpga` extra"):
         ecp5.fit("")
 
 
 @pytest.mark.slow
-def test_a_ram_takes_one_block_and_no_bypass(tmp_path, monkeypatch):
-    monkeypatch.setenv("PQC_HW_CACHE", str(tmp_path / "a cache"))
+def test_a_ram_takes_one_block_and_no_bypass(empty_cache):
     fit = ecp5.fit(to_verilog(RamAndMultiplier(), "top"), route_mhz=48)
     assert (fit.used["DP16KD"], fit.used["MULT18X18D"], fit.used["TRELLIS_FF"]) == (1, 1, 9 + 36)
     assert fit.mhz >= 48

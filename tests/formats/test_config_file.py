@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from pqc_hw import Config, ConfigError
-from pqc_hw.formats.config import read_config
+from pqc_hw.config import PROFILES
+from pqc_hw.formats.config import read_config, to_toml
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -33,3 +34,9 @@ def test_a_refusal_names_the_file_and_the_cause(tmp_path, text, message):
     (tmp_path / "core.toml").write_text(text)
     with pytest.raises(ConfigError, match=f"core.toml: {message}"):
         read_config(tmp_path / "core.toml")
+
+
+@pytest.mark.parametrize("config", PROFILES.values(), ids=PROFILES)
+def test_what_is_written_is_read_back(tmp_path, config):
+    (tmp_path / "core.toml").write_text(to_toml(config))
+    assert read_config(tmp_path / "core.toml") == config

@@ -1,0 +1,67 @@
+"""What Yosys synthesises for."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from ..boards import tuning
+from . import cells
+
+HEADINGS = {
+    "luts": "LUTs",
+    "registers": "Flip-flops",
+    "dsps": "DSPs",
+    "rams": "RAMs",
+    "sprams": "SPRAMs",
+    "gates": "Gates",
+    "ram_bits": "RAM bits",
+    "rom_bits": "ROM bits",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`script` maps module `top`, and may read `files`. `count` gives each of the `resources`."""
+
+    name: str
+    resources: Mapping[str, str]  # nextpnr's name for each
+    script: str
+    count: Callable[[cells.Cells], dict[str, int]]
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+def _as_built(family: str) -> str:
+    """The builds' commands. Their last step only checks and names cells, and is slow."""
+    script = tuning.SYNTHESIS[family].format(top="top")
+    return f"{script} -run :check" if re.search(r"synth_\w+(?![^;]*-run)[^;]*$", script) else script
+
+
+ECP5 = Target(
+    "ECP5",
+    {"luts": "TRELLIS_COMB", "registers": "TRELLIS_FF", "dsps": "MULT18X18D", "rams": "DP16KD"},
+    _as_built("ecp5"),
+    cells.count_ecp5,
+)
+ICE40 = Target(
+    "iCE40",
+    {
+        "luts": "ICESTORM_LC",
+        "registers": "",  # they are in the logic cells
+        "dsps": "ICESTORM_DSP",
+        "rams": "ICESTORM_RAM",
+        "sprams": "ICESTORM_SPRAM",
+    },
+    _as_built("ice40"),
+    cells.count_ice40,
+)
+# Enables and resets stay multiplexers and gates, since the library has one plain flip-flop.
+GATES = Target(
+    "gates",
+    {"gates": ""},
+    "hierarchy -top top; proc -norom; flatten; opt -nodffe -nosdff; wreduce; alumacc; "
+    "opt -fast -fine -nodffe -nosdff; memory_collect; techmap; opt -fast -nodffe -nosdff; "
+    "abc -genlib gates.genlib -script +strash;dc2;amap,-m; opt_clean",
+    cells.count_gates,
+    {"gates.genlib": cells.LIBRARY},
+)
+FAMILIES = {"ecp5": ECP5, "ice40": ICE40}
