@@ -26,7 +26,7 @@ def small(tmp_path):
 
 @pytest.fixture
 def made_up(monkeypatch, tmp_path):
-    """A faster Keccak is four times as large. Of the cache, only the compiled simulations are shared."""
+    """A faster Keccak is four times as large. Only the compiled simulations are cached."""
 
     def measure(config, *args, **kwargs):
         size = 4 if config.keccak == SMALL.keccak else 16
