@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import pytest
+from pqc_hw.firmware import known_answers
 
 from pqc_hw import Config
-from pqc_hw.firmware import known_answers
 
 from .test_command import sim
 
