@@ -47,7 +47,7 @@ class Sponge(wiring.Component):
         ending = Signal()  # a cycle late, which a permutation hides
         m.d.sync += ending.eq(remaining <= rate)
 
-        # The block that drains.
+        # The block that drains. Each word in turn moves to the first place, which is the output.
         words = [Signal(64, name=f"word{n}") for n in range(BLOCK_WORDS)]
         index = Signal(range(BLOCK_WORDS))
         left = Signal(8)
@@ -62,12 +62,13 @@ class Sponge(wiring.Component):
             permutation.start.eq(absorbs | copies & continues),
             permutation.keep.eq(continues | ~block.first),
             permutation.absorb.eq(~continues),
-            self.o.payload.data.eq(select(index, words)),
+            self.o.payload.data.eq(words[0]),
             self.o.payload.size.eq(Mux(left > 8, 8, left)),
             self.o.payload.last.eq(final & (left <= 8)),
         ]
 
         with m.If(fires(self.o)):
+            m.d.sync += words[0].eq(select(index, words[1:]))
             m.d.sync += [index.eq(index + 1), left.eq(left - 8)]
             m.d.sync += self.o.valid.eq((left > 8) & ~self.skip)
             with m.If(self.skip & ~final):

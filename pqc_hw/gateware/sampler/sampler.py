@@ -121,15 +121,19 @@ class Sampler(wiring.Component):
                     ball.start.valid.eq(fires(self.start)),
                     ball.start.payload.eq(kind.parameter),
                 ]
-        m.d.comb += [ball.i.payload.eq(unpacker.lanes(1, 8)[0]), ball.o.ready.eq(advances)]
+        m.d.comb += ball.o.ready.eq(advances)
         with m.If(chosen.matches(*balls)):
             m.d.comb += [
-                ball.i.valid.eq(unpacker.o.valid),
-                unpacker.o.ready.eq(ball.i.ready),
-                hungry.eq(ball.i.ready),
+                unpacker.o.ready.eq(~ball.i.valid | ball.i.ready),
+                hungry.eq(~ball.i.valid & ball.i.ready),
             ]
+            with m.If(unpacker.o.ready):  # a register between the shifter and the ball's RAMs
+                m.d.sync += ball.i.valid.eq(unpacker.o.valid)
+                m.d.sync += ball.i.payload.eq(unpacker.lanes(1, 8)[0])
             with m.If(advances):
                 m.d.sync += [judged.valid.eq(ball.o.valid), judged.payload.accepted.eq(-1)]
                 (q,) = {kind.modulus for kind in balls.values()}
                 for lane, trit in zip(judged.payload.lanes, ball.o.payload, strict=True):
                     m.d.sync += lane.eq(Mux(trit.negative, q - 1, trit.nonzero))
+        with m.If(self.skip):
+            m.d.sync += ball.i.valid.eq(0)
