@@ -173,7 +173,7 @@ def _operation_names(names: object) -> tuple[str, ...]:
 PROFILES = {
     "fast": Config(),
     "asic": Config(ale_depth=3, slots=8, slot_groups=2, clock_gating="cell"),
-    "compact": Config(radix=4, slots=32, slot_groups=2, filter_lanes=2, codec_lanes=2, logic=False),
+    "compact": Config(radix=4, slots=32, filter_lanes=2, codec_lanes=2, logic=False),
     "tiny": Config(
         radix=1,
         ale_depth=4,
