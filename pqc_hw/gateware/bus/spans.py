@@ -16,8 +16,8 @@ _START = stream.Signature(SPAN, always_ready=True)
 
 def _in_word(span: data.View) -> Value:
     """How many of the span's bytes lie in its first word."""
-    room = (4 - span.address[:2])[:3]
-    return Mux(span.size < room, span.size[:3], room)
+    room, low = (4 - span.address[:2])[:3], span.size[:2]
+    return Mux(~span.size[2:].any() & (low < room), low, room)
 
 
 def _advance(span: data.View, count: Value) -> list[Any]:
@@ -39,7 +39,7 @@ class SpanReader(wiring.Component):
         connect(m, fifo.o, flipped(self.o))
         bus, piece = self.bus, fifo.i.payload
         span, active = Signal(SPAN), Signal()
-        empty = span.size == 0
+        empty = Signal()  # a register, since the whole bus waits for `cyc`
         m.d.comb += [
             bus.cyc.eq(active & ~empty & fifo.i.ready),
             bus.stb.eq(bus.cyc),
@@ -54,6 +54,7 @@ class SpanReader(wiring.Component):
             m.d.sync += [*_advance(span, piece.size), active.eq(~piece.last)]
         with m.If(self.start.valid):
             m.d.sync += [span.eq(self.start.payload), active.eq(1)]
+            m.d.sync += empty.eq(self.start.payload.size == 0)
         return m
 
 
@@ -72,25 +73,28 @@ class SpanWriter(wiring.Component):
         m = Module()
         bus, piece = self.bus, self.i.payload
         span = Signal(SPAN)
+        has_room = Signal()  # a register, since the whole bus waits for `cyc`
         used = Signal(3)  # bytes of the piece that are written already
         unused, room, count = Signal(4), Signal(3), Signal(3)
-        lane = span.address[:2]
+        lane, writes = span.address[:2], has_room & piece.size.any()
         m.d.comb += [
             unused.eq(piece.size - used),
             room.eq(_in_word(span)),
             count.eq(Mux(unused < room, unused, room)),
-            bus.cyc.eq(self.i.valid & count.any()),
+            bus.cyc.eq(self.i.valid & writes),
             bus.stb.eq(bus.cyc),
             bus.we.eq(1),
             bus.adr.eq(span.address[2:]),
             bus.sel.eq(byte_mask(count) << lane),
             bus.dat_w.eq(piece.data.bit_select(used * 8, 32) << lane * 8),
-            self.i.ready.eq(~count.any() | bus.ack & (count == unused)),
+            self.i.ready.eq(~writes | bus.ack & (count == unused)),
         ]
         with m.If(bus.cyc & bus.ack):
             m.d.sync += [*_advance(span, count), used.eq(used + count)]
+            m.d.sync += has_room.eq(span.size != count)
         with m.If(fires(self.i)):
             m.d.sync += used.eq(0)
         with m.If(self.start.valid):
             m.d.sync += [span.eq(self.start.payload), used.eq(0)]
+            m.d.sync += has_room.eq(self.start.payload.size != 0)
         return m
