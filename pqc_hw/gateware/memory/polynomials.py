@@ -68,11 +68,7 @@ class PolynomialMemory(wiring.Component):
 
         self._route(m, self.reads, [group.read for group in groups])
         for number, port in enumerate(self.reads):
-            source = Signal(range(self._groups), name=f"source{number}")
-            m.d.sync += source.eq(self._group_of(port))
-            m.submodules[f"read{number}"] = mux = Module()
-            for bank, word in enumerate(port.data):
-                mux.d.comb += word.eq(select(source, (group.read.data[bank] for group in groups)))
+            m.submodules[f"read{number}"] = self._read_data(port, groups)
 
         shared = g.write_port.create(path=("shared",))
         arbitrate(m, [port.request for port in self.shared_writes], shared.request)
@@ -88,6 +84,24 @@ class PolynomialMemory(wiring.Component):
                 mux.d.comb += group.write.data[bank].eq(
                     Mux(first, self.write.data[bank], shared.data[bank])
                 )
+        return m
+
+    def _read_data(self, port: Any, groups: list[_Group]) -> Module:
+        """Give `port` the data of the group that it asked a cycle ago.
+
+        One of four takes two LUTs in place of three if the first passes on either a datum or the
+        choice between the other two. Synthesis keeps this form, since `lower` is its own register.
+        """
+        m = Module()
+        source, lower = Signal(range(self._groups)), Signal(init=1)
+        m.d.sync += [source.eq(self._group_of(port)), lower.eq(~self._group_of(port)[1:].any())]
+        for bank, word in enumerate(port.data):
+            words = [group.read.data[bank] for group in groups]
+            if len(words) == 4:
+                first = Mux(source[1], source[0].replicate(len(word)), select(source[0], words[:2]))
+                m.d.comb += word.eq(Mux(lower, first, first & words[3] | ~first & words[2]))
+            else:
+                m.d.comb += word.eq(select(source, words))
         return m
 
     def _group_of(self, port: Any) -> Value:

@@ -55,9 +55,11 @@ class HashEngine(wiring.Component):
             Sampler(self._filters, self._lanes),
             RowWriter(self._geometry, self._lanes),
         )
-        pieces = Fifo(MESSAGE, 2)  # shortens the path from an instruction to the sponge's block
+        # These keep the instruction, the memory's arbiter and the bus off the sponge's paths.
+        pieces, sampled = Fifo(MESSAGE, 2), Fifo(sampler.o.payload.shape(), 2)
+        m.submodules.emitted = emitted = Fifo(BYTES, 2)
         parts = {"feeder": feeder, "pieces": pieces, "sponge": sponge, "sampler": sampler}
-        for name, part in (*parts.items(), ("writer", writer)):
+        for name, part in (parts | {"sampled": sampled, "writer": writer}).items():
             m.submodules[name] = ResetInserter(sampler.starved)(part)
         connect(m, feeder.read, flipped(self.read))
         connect(m, flipped(self.input), feeder.input)
@@ -66,7 +68,9 @@ class HashEngine(wiring.Component):
         for part in (sampler, sponge):
             if "wipe" in part.signature.members:
                 connect(m, flipped(self.wipe), part.wipe)
-        connect(m, sampler.o, writer.i)
+        connect(m, sampler.o, sampled.i)
+        connect(m, sampled.o, writer.i)
+        connect(m, emitted.o, flipped(self.output))
         connect(m, writer.port, flipped(self.rows))
 
         front, back = Signal(OP), Signal(OP)
@@ -104,12 +108,13 @@ class HashEngine(wiring.Component):
 
         out = sponge.o
         written = Signal()  # the polynomial is in memory, though the sampler may still be skipping
+        ended = Signal()  # the output's last piece is in the queue
         m.d.comb += [
             sampler.start.payload.eq(back.variant),
             sampler.i.payload.eq(out.payload),
             sponge.skip.eq(sampler.skip),
             writer.slot.eq(back.d),
-            self.output.payload.eq(out.payload),
+            emitted.i.payload.eq(out.payload),
             self.write.payload.addr.eq(back.address >> 3),
             self.write.payload.data.eq(out.payload.data),
             self.write.payload.mask.eq(byte_mask(out.payload.size)),
@@ -123,13 +128,19 @@ class HashEngine(wiring.Component):
                     retire.valid.eq((written | writer.done) & sampler.start.ready),
                 ]
                 m.d.sync += written.eq((written | writer.done) & ~retire.valid)
-            for code, sink in (Code.SQUEEZE, self.write), (Code.EMIT, self.output):
-                with m.Case(code):
-                    m.d.comb += [
-                        sink.valid.eq(out.valid),
-                        out.ready.eq(sink.ready),
-                        retire.valid.eq(out.valid & sink.ready & out.payload.last),
-                    ]
+            with m.Case(Code.SQUEEZE):
+                m.d.comb += [
+                    self.write.valid.eq(out.valid),
+                    out.ready.eq(self.write.ready),
+                    retire.valid.eq(fires(self.write) & out.payload.last),
+                ]
+            with m.Case(Code.EMIT):
+                m.d.comb += [
+                    emitted.i.valid.eq(out.valid & ~ended),
+                    out.ready.eq(emitted.i.ready & ~ended),
+                    retire.valid.eq(ended & ~emitted.o.valid),
+                ]
+                m.d.sync += ended.eq(Mux(ended, emitted.o.valid, fires(out) & out.payload.last))
             with m.Default():
                 m.d.comb += retire.valid.eq(1)
         with m.If(fires(self.write) & ~out.payload.last):
