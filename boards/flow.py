@@ -10,7 +10,7 @@ from .. import tools
 from ..cache import cached, digest
 from ..config import Config
 from ..errors import TimingError
-from . import sizes, tuning
+from . import floorplan, sizes, tuning
 from .devices import RESOURCES, Device
 
 Progress = Callable[[str], object]
@@ -117,6 +117,7 @@ def implement(design: Design, progress: Progress, *, route: bool = True) -> Resu
     if not route:
         return Result(report, versions)
 
+    floorplan.apply(design.directory / f"{top}.json", top, design.device)
     options = ["--timing-allow-fail", family.routed_option, routed.name]  # judged just below
     report = _nextpnr(design, nextpnr, "route", options, _watch("placing and routing", progress))
     if not all(clock.met for clock in report.clocks.values()):

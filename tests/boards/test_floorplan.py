@@ -1,0 +1,66 @@
+import json
+import re
+from itertools import product
+
+import pytest
+
+from pqc_hw.boards import floorplan
+from pqc_hw.boards.devices import identify
+
+CORE = "pqc_shell.core"
+DSP, RAM = "MULT18X18D", "DP16KD"
+
+
+def cells(columns=4, rows=8, soc_rams=61, buffer_rams=10):
+    """Named as Yosys names them."""
+    array, memory = f"{CORE}.datapath.array", f"{CORE}.datapath.memory"
+    dsps = [
+        f"{array}.column{column}.ale{row}.multiplier.${n}_MULT18X18D_P9"
+        for column, row, n in product(range(columns), range(rows), range(4))
+    ]
+    dsps += [f"{CORE}.datapath.codec.polynomials.encoder.lane{n}" for n in range(8)]
+    dsps += [f"VexRiscv.execute_MUL_{n}" for n in range(4)]
+    rams = [f"{memory}.group{g}.bank{b}.memory.0.0" for g, b in product(range(4), range(16))]
+    rams += [f"{array}.column{c}.twiddles.0.{n}" for c, n in product(range(columns), range(6))]
+    rams += [f"{CORE}.buffer.ram.memory.0.{n}" for n in range(buffer_rams)]
+    rams += [f"rom.0.{n}" for n in range(soc_rams)]
+    return dict.fromkeys(dsps, DSP) | dict.fromkeys(rams, RAM) | {"gate": "LUT4"}
+
+
+def tiles(places, part):
+    found = (re.match(r"X(\d+)/Y(\d+)", place) for name, place in places.items() if part in name)
+    return [(int(each[1]), int(each[2])) for each in found]
+
+
+@pytest.mark.parametrize(("soc_rams", "buffer_rams"), [(61, 10), (110, 10), (0, 120)])
+def test_each_block_gets_a_place_of_its_own(soc_rams, buffer_rams):
+    design = cells(soc_rams=soc_rams, buffer_rams=buffer_rams)
+    places = floorplan.plan(design)
+    assert places.keys() == design.keys() - {"gate"}
+    assert len(set(places.values())) == len(places)
+    assert all(("EBR" in place) == (design[name] == RAM) for name, place in places.items())
+
+
+def test_the_blocks_of_an_ale_are_side_by_side_and_near_its_banks():
+    places = floorplan.plan(cells())
+    for column, row in product(range(4), range(8)):
+        xs, ys = zip(*tiles(places, f"column{column}.ale{row}."), strict=True)
+        assert len(set(ys)) == 1
+        assert max(xs) - min(xs) == 5
+        assert all(abs(x - xs[0]) < 20 for x, _ in tiles(places, f".bank{2 * row}."))
+
+
+@pytest.mark.parametrize(
+    ("part", "design", "fixed"),
+    [
+        ("LFE5UM5G-85F-8BG554I", cells(), 299),
+        ("LFE5U-85F-6BG381C", cells(columns=2, rows=2), 0),
+        ("LFE5U-45F-6BG381C", cells(), 0),
+    ],
+)
+def test_only_the_largest_array_on_an_85f_is_planned(tmp_path, part, design, fixed):
+    netlist = tmp_path / "top.json"
+    top = {"cells": {name: {"type": kind, "attributes": {}} for name, kind in design.items()}}
+    netlist.write_text(json.dumps({"modules": {"top": top}}))
+    floorplan.apply(netlist, "top", identify(part))
+    assert netlist.read_text().count('"BEL"') == fixed
