@@ -3,7 +3,6 @@ import re
 from itertools import product
 
 import pytest
-
 from pqc_hw.boards import floorplan
 from pqc_hw.boards.devices import identify
 
