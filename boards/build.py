@@ -23,6 +23,9 @@ class Build:
     config: Config
     cpu: bool
     mhz: int
+    """The core's clock."""
+    system_mhz: int
+    """That of the CPU and its bus."""
     directory: Path
     seed: int = 1
 
@@ -56,6 +59,7 @@ class Build:
             "core": sizes.name_of(self.config),
             "config": asdict(self.config),
             "mhz": self.mhz,
+            "system_mhz": self.system_mhz,
             "seed": self.seed,
             "tools": result.versions,
             "resources": {

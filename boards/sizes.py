@@ -96,7 +96,9 @@ def name_of(config: Config) -> str | None:
 
 def clock(config: Config, device: Device) -> int:
     """In MHz, at which such a core meets timing."""
-    return 48 if device.family == "ecp5" else 12
+    if device.family == "ice40":
+        return 12
+    return 36 if config.sequential else 48
 
 
 def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:
