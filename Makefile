@@ -9,7 +9,7 @@ apt-get = sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
 	$$sudo apt-get update -qq && $$sudo apt-get install -qqy $(1) || { \
 		echo "This target needs: sudo apt-get install $(1)" >&2; exit 1; }
 
-.PHONY: demo test test-slow lint docs vectors verilator riscv-gcc icarus
+.PHONY: demo test test-slow lint docs vectors corners verilator riscv-gcc icarus
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/base.stamp
@@ -45,6 +45,19 @@ build/vectors/%.json: $(VECTORS)/%/prompt.json.gz $(VECTORS)/%/expectedResults.j
 		| $(VENV)/base.stamp verilator
 	@mkdir -p $(@D)
 	$(BIN)/pqc-hw acvp $< --expected $(word 2,$^) --output $@ --backend verilator
+
+# The ML-KEM and ML-DSA corner cases on every profile. It resumes likewise.
+PROFILES := fast asic compact tiny
+CORNERS := $(notdir $(wildcard $(VECTORS)/corners/ML-*))
+
+corners: $(foreach profile,$(PROFILES),$(CORNERS:%=build/corners/$(profile)/%.json))
+	@test -n "$^" || { echo "No corner cases in $(VECTORS); set VECTORS=DIR." >&2; exit 1; }
+	@echo "The corner cases pass on $(PROFILES)."
+
+build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
+	@mkdir -p $(@D)
+	$(BIN)/pqc-hw acvp $(VECTORS)/corners/$(*F)/prompt.json.gz --output $@ --profile $(*D) \
+		--expected $(VECTORS)/corners/$(*F)/expectedResults.json.gz --backend verilator
 
 verilator:
 	@command -v verilator >/dev/null && command -v g++ >/dev/null && exit; \

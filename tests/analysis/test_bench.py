@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from pqc_hw import DeviceError, InputError
+from pqc_hw import Accelerator, DeviceError, InputError
 from pqc_hw.analysis import bench
 from pqc_hw.analysis.bench import Result
 from pqc_hw.analysis.kernels import KERNELS
@@ -43,6 +43,14 @@ def measured(hw):
 def test_cycles_are_within_bounds(measured, algorithm, operation):
     # No polynomial can be made in fewer cycles than it has rows.
     assert 16 <= measured(algorithm)[operation].cycles <= BOUNDS[algorithm, operation]
+
+
+@pytest.mark.parametrize(("profile", "bound"), [("compact", 15_515), ("tiny", 335_000)])
+def test_the_smaller_profiles_are_within_bounds(profile, bound):
+    with Accelerator(profile, "verilator", progress=False) as hw:
+        *_, total = bench.summarise(bench.run_operations(hw, KEM, 2))
+    assert total.operation == "total"
+    assert 2_040 < total.cycles <= bound  # Keccak's rounds alone are that many
 
 
 def test_signing_is_a_mean_over_many_messages(measured):

@@ -1,6 +1,10 @@
 """The Configs that are built with Verilator. Each costs a compilation, so there are few."""
 
+from dataclasses import replace
+
 from pqc_hw.config import PROFILES, Config
+
+SMALLEST = ("ML-KEM-512", "ML-DSA-44")
 
 CONFIGS = PROFILES | {
     # The other end of every range that the profiles leave untried.
@@ -17,6 +21,21 @@ CONFIGS = PROFILES | {
         queue_depth=1024,
         overlap=False,
         clock_gating="none",
-        algorithms=("ML-KEM-512", "ML-DSA-44"),
+        algorithms=SMALLEST,
     )
+}
+
+# Parts of one profile in another. Only the slow tests build these.
+BETWEEN = {
+    "lanes-beside-an-array": replace(PROFILES["compact"], keccak="lane-serial", slots=6),
+    "sequential-and-wide": replace(
+        PROFILES["tiny"],
+        keccak="folded",
+        ale_depth=7,
+        slots=5,
+        buffer_width=64,
+        queue_depth=1024,
+        logic=True,
+        algorithms=SMALLEST,
+    ),
 }

@@ -2,12 +2,14 @@
 
 import hashlib
 from itertools import count
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pqc_hw import Accelerator, Error
+from pqc_hw.formats.acvp import Verdict, read_vectors, run_cases
 from pqc_hw.isa import Assembler, disassemble
 from pqc_hw.isa.model.codec import split
 from pqc_hw.isa.registers import Fault
@@ -17,9 +19,10 @@ from pqc_hw.params import DSA_Q, KEM_Q, N
 from ..isa.faults import FAULTY
 from ..isa.strategies import words
 from ..oracles import check_scheme
-from .configs import CONFIGS
+from .configs import BETWEEN, CONFIGS
 from .random_programs import DATA, FLOW, Writer, variants
 
+FILES = "prompt", "expectedResults"
 SEEDS = st.integers(0, 2**64)
 
 
@@ -67,9 +70,12 @@ def observe(core, program, writer):
     return state | core.run(dump.assemble())
 
 
-@pytest.fixture(scope="module", params=CONFIGS)
+@pytest.fixture(
+    scope="module",
+    params=[*CONFIGS, *(pytest.param(name, marks=pytest.mark.slow) for name in BETWEEN)],
+)
 def pair(request):
-    pair = Pair(CONFIGS[request.param])
+    pair = Pair((CONFIGS | BETWEEN)[request.param])
     with pair.hw:
         yield pair
 
@@ -77,6 +83,15 @@ def pair(request):
 def test_built_in_programs(pair):
     for name in pair.config.algorithms:
         check_scheme(pair.hw, name)
+
+
+def test_a_few_corner_vectors(pair, vectors):
+    """`make corners` runs them all."""
+    for folder in sorted(vectors.glob("corners/ML-*")):
+        prompt, expected = (read_vectors(folder / f"{name}.json.gz") for name in FILES)
+        cases = [case for case in prompt.cases if case.params.name in pair.config.algorithms]
+        outcomes = run_cases(pair.hw, Random(folder.name).sample(cases, 1), expected)
+        assert [outcome.verdict for outcome in outcomes] == [Verdict.PASSED]
 
 
 @pytest.mark.parametrize("mnemonic", TABLE)

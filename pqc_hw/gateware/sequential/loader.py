@@ -21,7 +21,8 @@ from .unit import Unit, cell_port
 class Loader(Unit):
     """Runs `unpack`, `load` and `select`, and `sample` with any of the parallel `filters`.
 
-    For `makehint` it compares the buffer's values with those on `encoded`.
+    For `makehint` it compares the buffer's values with those on `encoded`. No byte may come in
+    an instruction's first cycle, in which the unpacker learns its size.
     """
 
     def __init__(

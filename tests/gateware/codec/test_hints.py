@@ -11,6 +11,7 @@ from pqc_hw.params import N
 from ..harness import bench_of, seeded, send, watch
 from ..memories import serve_reads, serve_writes
 from ..values import join, split
+from .hint_lists import MALFORMED, hints, listed, packed_by_oracle
 
 ADDRESS = 16
 SCHEMES = pytest.mark.parametrize("dsa", [ML_DSA_44, ML_DSA_65], ids=["44", "65"])
@@ -79,20 +80,6 @@ def pack(dsa, rows, rng):
     return None if bad else packed
 
 
-def hints(dsa, count, rng):
-    """Rows with `count` hints in all, the very first and last among them if there is room."""
-    places = [0, dsa.k * N - 1, *rng.sample(range(1, dsa.k * N - 1), count)][:count]
-    return [[int(row * N + n in places) for n in range(N)] for row in range(dsa.k)]
-
-
-def packed_by_oracle(dsa, rows):
-    return dsa._pack_h(dsa.M.vector([dsa.R(row) for row in rows]))
-
-
-def listed(indices, counts):
-    return bytes(indices).ljust(ML_DSA_44.omega, b"\0") + bytes(counts)
-
-
 @SCHEMES
 @seeded(1)
 def test_well_formed_lists(dsa, rng):
@@ -108,20 +95,6 @@ def test_well_formed_lists(dsa, rng):
 def test_more_than_omega_hints_are_refused(dsa, rng):
     assert pack(dsa, hints(dsa, dsa.omega + 1, rng), rng) is None
     assert pack(dsa, [[1] * N] * dsa.k, rng) is None
-
-
-MALFORMED = {
-    "a repeated index": listed([5, 5], [2, 2, 2, 2]),
-    "a repeated last index": listed([255, 255], [0, 0, 0, 2]),
-    "a swap within a slice": listed([6, 5], [2, 2, 2, 2]),
-    "a swap between slices": listed([200, 5], [0, 2, 2, 2]),
-    "padding that starts with one": listed([5, 1], [1, 1, 1, 1]),
-    "padding that ends with one": listed([0] * 79 + [1], [0, 0, 0, 0]),
-    "a count just above omega": listed(range(80), [80, 80, 80, 81]),
-    "a count of 255": listed(range(80), [255, 255, 255, 255]),
-    "counts that fall": listed([5, 6], [2, 1, 2, 2]),
-    "a last count that falls": listed([0], [1, 1, 1, 0]),
-}
 
 
 @pytest.mark.parametrize("flaw", MALFORMED)

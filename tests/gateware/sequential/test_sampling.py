@@ -1,0 +1,102 @@
+"""The hasher's message, and the filters behind the sponge."""
+
+import pytest
+
+from pqc_hw.gateware.sequential.ball import Ball
+from pqc_hw.gateware.sequential.hasher import Hasher
+from pqc_hw.gateware.sequential.loader import Loader
+from pqc_hw.isa.encodings import FILTERS, FORMATS, Distribution
+
+from ..codec.formats import WIDTH
+from ..harness import paced, seeded, send, transfers
+from ..reference import digest, sampled
+from ..values import pieces
+from .rig import State, run
+
+BALLS = {n: kind for n, kind in enumerate(FILTERS) if kind.distribution is Distribution.SIB}
+OTHERS = {n: kind for n, kind in enumerate(FILTERS) if n not in BALLS}
+
+
+def ball():
+    return Ball(BALLS, WIDTH)
+
+
+def loader():
+    return Loader({0: FORMATS[0]}, OTHERS, WIDTH)
+
+
+def hasher():
+    return Hasher(dict(enumerate(FILTERS)))
+
+
+def octets(message):
+    return [{"data": x, "size": 1, "last": n == len(message)} for n, x in enumerate(message, 1)]
+
+
+def offer(port, payloads, rng):
+    """Like `send`, for a consumer that stops before the end."""
+
+    async def task(ctx):
+        pace, index = paced(rng), 0
+        await ctx.tick()
+        async for _, _, valid, ready in ctx.tick().sample(port.valid, port.ready):
+            index += valid & ready
+            ctx.set(port.payload, payloads[index])
+            ctx.set(port.valid, (valid and not ready) or next(pace))
+
+    return task
+
+
+@pytest.mark.parametrize("number", range(len(FILTERS)), ids=lambda n: FILTERS[n].name)
+@seeded(1)
+def test_filters(number, rng):
+    kind, seed = FILTERS[number], rng.randbytes(64)
+    stream = octets(digest(kind.xof.name, seed + bytes(kind.nonce_size), 1200))
+    after = run(
+        (ball if number in BALLS else loader,),
+        "sample",
+        State(),
+        rng,
+        tasks=lambda unit: [offer(unit.digest, stream, rng)],
+        d=5, variant=number,
+    )
+    assert after.slots == {5: sampled(kind, seed, 0)}
+
+
+def absorbed(mnemonic, state, rng, tasks=lambda unit: [], **operands):
+    """The message that the hasher sends, and the state that it leaves."""
+    message = bytearray()
+
+    async def listen(ctx, unit):
+        async for piece in transfers(ctx, unit.message, paced(rng)):
+            if piece is not None and piece.size:
+                message.append(piece.data)
+
+    def all_tasks(unit):
+        return [lambda ctx: listen(ctx, unit), *tasks(unit)]
+
+    return message, run((hasher,), mnemonic, state, rng, tasks=all_tasks, **operands)
+
+
+@seeded(4)
+def test_the_sources_of_a_message(rng):
+    text = rng.randbytes(rng.choice([0, 1, 8, 21]))
+    assert absorbed("absorb", State(text), rng)[0] == text
+    stream = pieces(text, rng)
+    assert (
+        absorbed("absorbs", State(), rng, lambda unit: [send(unit.input, stream, rng)])[0] == text
+    )
+
+    size, big = rng.randint(1, 4), rng.getrandbits(1)
+    value = rng.getrandbits(8 * size)
+    message, _ = absorbed("absorbv", State(), rng, value=value, size=size, last=big)
+    assert message == value.to_bytes(size, "big" if big else "little")
+
+
+@seeded(3)
+def test_a_digest_is_stored(rng):
+    text = rng.randbytes(rng.randint(1, 20))
+    _, after = absorbed(
+        "squeeze", State(bytes(len(text))), rng, lambda unit: [send(unit.digest, octets(text), rng)]
+    )
+    assert after.octets == text
