@@ -35,7 +35,10 @@ def check(mnemonic, q, definition, rng, depth=4):
         State(slots=slots),
         rng,
         tasks=lambda unit: [hold(unit.modulus, MODULI.values.index(q))],
-        d=d, a=a, b=b, value=SCALAR,
+        d=d,
+        a=a,
+        b=b,
+        value=SCALAR,
     )
     assert after.slots == slots | {d: [x % q for x in definition(slots[d], slots[a], slots[b])]}
 

@@ -58,7 +58,8 @@ def test_filters(number, rng):
         State(),
         rng,
         tasks=lambda unit: [offer(unit.digest, stream, rng)],
-        d=5, variant=number,
+        d=5,
+        variant=number,
     )
     assert after.slots == {5: sampled(kind, seed, 0)}
 
