@@ -1,6 +1,5 @@
 """What Yosys synthesises for."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -33,7 +32,12 @@ class Target:
 def _as_built(family: str) -> str:
     """The builds' commands. Their last step only checks and names cells, and is slow."""
     script = tuning.SYNTHESIS[family].format(top="top")
-    return f"{script} -run :check" if re.search(r"synth_\w+(?![^;]*-run)[^;]*$", script) else script
+    last = script.rpartition(";")[2].split()
+    if not last[0].startswith("synth_"):
+        return script
+    if "-run" not in last:
+        return f"{script} -run :check"
+    return f"{script}check" if script.endswith(":") else script
 
 
 ECP5 = Target(
