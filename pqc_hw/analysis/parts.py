@@ -50,7 +50,7 @@ def split(rtlil: str, is_part: Callable[[str, bool], bool]) -> dict[str, Part]:
         for keyword, kind, body in _STATEMENT.findall(sources[path]):
             if kind[1:] in sources:
                 module.add_instance(visit(kind[1:]), body, inline=kind[1:] not in chosen)
-            elif kind == "$memrd_v2" and "no_rw_check" in sources[path]:
+            elif kind == "$memrd_v2" and "CLK_ENABLE 1" in body and "no_rw_check" in sources[path]:
                 # Yosys heeds that attribute only in Verilog, which is what the builds give it.
                 module.add(keyword, _COLLISION.sub(lambda m: m[1] + "1" * len(m[2]), body))
             elif not (kind == "$meminit_v2" and _ZEROS.search(body)):  # as in `to_verilog`

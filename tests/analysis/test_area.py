@@ -14,6 +14,7 @@ from pqc_hw.analysis import area, ecp5
 from pqc_hw.analysis.parts import split
 from pqc_hw.analysis.targets import ECP5, GATES, ICE40
 from pqc_hw.gateware.arith.gating import ClockGate
+from pqc_hw.gateware.memory.ram import Ram
 from pqc_hw.programs.rom import build
 
 from .test_ecp5 import RamAndMultiplier
@@ -94,6 +95,10 @@ def test_memory_is_counted_in_bits_and_not_in_gates():
     used = whole(RamAndMultiplier(), GATES)
     assert (used["ram_bits"], used["rom_bits"]) == (18 * 512, 0)
     assert 18 * 18 * 5 < used["gates"] < 18 * 512
+
+
+def test_a_ram_may_be_read_without_a_clock():
+    assert whole(Ram(4, 16, asynchronous=True), GATES)["ram_bits"] == 4 * 16
 
 
 def test_a_clock_gate_is_counted():
