@@ -27,7 +27,9 @@ CONFIGS = PROFILES | {
 
 # Parts of one profile in another. Only the slow tests build these.
 BETWEEN = {
-    "lanes-beside-an-array": replace(PROFILES["compact"], keccak="lane-serial", slots=6),
+    "lanes-beside-an-array": replace(
+        PROFILES["compact"], keccak="lane-serial", slots=6, slot_groups=2
+    ),
     "sequential-and-wide": replace(
         PROFILES["tiny"],
         keccak="folded",
