@@ -9,7 +9,7 @@ apt-get = sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
 	$$sudo apt-get update -qq && $$sudo apt-get install -qqy $(1) || { \
 		echo "This target needs: sudo apt-get install $(1)" >&2; exit 1; }
 
-.PHONY: demo test test-slow lint docs vectors corners verilator riscv-gcc icarus
+.PHONY: demo test test-slow lint docs vectors corners boards verilator riscv-gcc icarus
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/base.stamp
@@ -58,6 +58,22 @@ build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
 	@mkdir -p $(@D)
 	$(BIN)/pqc-hw acvp $(VECTORS)/corners/$(*F)/prompt.json.gz --output $@ --profile $(*D) \
 		--expected $(VECTORS)/corners/$(*F)/expectedResults.json.gz --backend verilator
+
+# Hours in all. A report is kept only if its build succeeded, so a second run does just the rest.
+ROUTED := ecpix5 ecpix5-45f colorlight-i5 icebreaker icebreaker-verify
+PACKED := ulx3s ulx3s-25f orangecrab
+REPORTS := $(patsubst %,build/boards/%/report.json,$(ROUTED) $(PACKED))
+
+board-ecpix5-45f := ecpix5 --device 45F
+board-ulx3s-25f := ulx3s --device 25F
+board-icebreaker-verify := icebreaker --config examples/boards/ml-dsa-verify.toml
+
+boards: $(REPORTS) | verilator
+	@$(BIN)/python docs/board_table.py $(REPORTS)
+
+build/boards/%/report.json: $(SOURCES) $(wildcard boards/*.py soc/*.py firmware/*/*.[ch]) \
+		| $(VENV)/test.stamp riscv-gcc
+	$(BIN)/pqc-hw build $(or $(board-$*),$*) $(if $(filter $*,$(PACKED)),--no-route) --output $(@D)
 
 verilator:
 	@command -v verilator >/dev/null && command -v g++ >/dev/null && exit; \

@@ -23,7 +23,6 @@ class Board:
     """From a key of `parts`, an Amaranth platform with a `uart`."""
     soc: Callable[..., Any] | None = None
     """From a key of `parts` and the options of `SoCCore`, a LiteX SoC."""
-    mhz: int = 48
 
     @property
     def variant(self) -> str:
@@ -34,6 +33,11 @@ class Board:
         device = identify(self.parts[self.variant])
         assert device
         return device
+
+    @property
+    def mhz(self) -> int:
+        """The clock of the default design."""
+        return sizes.clock(self.default_config(cpu=bool(self.soc)), self.device)
 
     def with_device(self, variant: str) -> "Board":
         key = variant.upper()

@@ -23,9 +23,6 @@ class Build:
     config: Config
     cpu: bool
     mhz: int
-    """The core's clock."""
-    system_mhz: int
-    """That of the CPU and its bus."""
     directory: Path
     seed: int = 1
 
@@ -59,7 +56,6 @@ class Build:
             "core": sizes.name_of(self.config),
             "config": asdict(self.config),
             "mhz": self.mhz,
-            "system_mhz": self.system_mhz,
             "seed": self.seed,
             "tools": result.versions,
             "resources": {

@@ -16,5 +16,4 @@ BOARD = Board(
     parts={"UP5K": "ice40-up5k-sg48"},
     loader="ice40_generic",
     platform=_platform,
-    mhz=12,
 )

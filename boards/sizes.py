@@ -1,6 +1,6 @@
-"""What the cores were measured to take, for choosing one before any tool has run.
+"""What the cores take, for choosing one before any tool has run.
 
-The figures are rounded from builds of `make boards`. nextpnr's own count has the last word.
+The figures are estimates from earlier builds. nextpnr's own count has the last word.
 """
 
 from collections import Counter
@@ -42,17 +42,18 @@ _TINY_KEM = replace(
 # The largest first.
 _CHOICES = {
     "ecp5": [
-        _profile("fast", _ecp5(60_400, 136, 104)),
-        _profile("compact", _ecp5(30_000, 20, 40)),
+        _profile("fast", _ecp5(58_900, 136, 104)),
+        _profile("compact", _ecp5(25_000, 22, 40)),
         _profile("tiny", _ecp5(7000, 6, 31)),
-        Choice(_KEM_ONLY, replace(_TINY_KEM, slots=16, window_bytes=8192), _ecp5(6000, 3, 15)),
+        Choice(_KEM_ONLY, replace(_TINY_KEM, slots=16, window_bytes=8192), _ecp5(6000, 2, 14)),
     ],
     "ice40": [Choice(_KEM_ONLY, _TINY_KEM, _ice40(4900, 3, 23))],
 }
 
 # A VexRiscv with its BIOS and a DRAM controller: as a stock target has them, and made lean.
 SOC = {"ecp5": _ecp5(7600, 4, 61), "ice40": _ice40(2500, 0, 8)}
-_LEAN_SOC = _ecp5(6000, 0, 38)
+_LEAN_SOC = _ecp5(5000, 0, 37)
+_DOUBT = 1.1  # nearer to a device's size than this, only nextpnr can tell
 LEAN_OPTIONS = {"cpu_variant": "lite", "l2_size": 0}
 
 
@@ -95,10 +96,12 @@ def name_of(config: Config) -> str | None:
 
 
 def clock(config: Config, device: Device) -> int:
-    """In MHz, at which such a core meets timing."""
+    """In MHz, at which such a core should meet timing, even on the clock of a SoC's bus."""
     if device.family == "ice40":
         return 12
-    return 36 if config.sequential else 48
+    if device.speed == 8:
+        return 48
+    return 36 if config.radix < 16 else 32
 
 
 def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:
@@ -114,7 +117,9 @@ def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = 
     cells = known[name]
     if device.family == "ice40":  # never synthesised for it, but its cells are no larger
         cells = _ice40(cells["TRELLIS_COMB"], cells["MULT18X18D"])
-    if short := _exhausted(cells + _host(device, cpu and not own_soc), device.capacity):
+    cells = cells + _host(device, cpu and not own_soc)
+    if any(count > _DOUBT * device.capacity[cell] for cell, count in cells.items()):
+        short = _exhausted(cells, device.capacity)
         raise FitError(
             f"{name} does not fit the {device.name}: it needs about {short}"
             + _advice(device, [config], cpu)

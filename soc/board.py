@@ -24,15 +24,15 @@ def create(build: Build) -> Any:
     try:
         soc = board.soc(
             board.variant,
-            sys_clk_freq=build.system_mhz * 1_000_000,
+            sys_clk_freq=build.mhz * 1_000_000,
             cpu_type="vexriscv",
             integrated_rom_size=0x2_0000,
             **options,
         )
         _round_up(soc.crg.pll)
     except (AssertionError, ValueError):
-        raise ConfigError(f"the SoC of {board.name} cannot make {build.system_mhz} MHz") from None
-    add_pqc(soc, build.config, clock="sys" if build.mhz == build.system_mhz else build.mhz * 1e6)
+        raise ConfigError(f"the SoC of {board.name} cannot make {build.mhz} MHz") from None
+    add_pqc(soc, build.config, clock="sys")
     return soc
 
 

@@ -23,7 +23,8 @@ class WishboneCrossing(wiring.Component):
     One level crosses each way, in a four-phase handshake. The wide words stand still for as long
     as the other side may sample them, and are then cleared, since they may be secret. An access
     is answered only once it has ended on `far`, after about 4 cycles of each clock and the
-    target's own time. One that its initiator gives up still ends on `far`, unanswered.
+    target's own time. One that its initiator gives up still ends on `far`; an answer can then
+    come in the first idle cycle, and no later.
     """
 
     def __init__(self) -> None:
@@ -46,11 +47,7 @@ class WishboneCrossing(wiring.Component):
             m.d.near += [asking.eq(0), request.eq(0)]
             with m.If(wanted & selected):
                 m.d.near += reply.eq(answer)
-        m.d.comb += [
-            near.dat_r.eq(reply.dat_r),
-            near.ack.eq(reply.ack & selected),
-            near.err.eq(reply.err & selected),
-        ]
+        m.d.comb += [getattr(near, name).eq(reply[name]) for name, _ in _ANSWER]
 
         repeated = Signal(_REQUEST)
         m.d.comb += far.stb.eq(far.cyc)

@@ -23,7 +23,9 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--no-cpu", action="store_true", help="the core and a UART bridge, for --backend serial"
     )
-    parser.add_argument("--clock", metavar="MHZ", type=at_least(1), help="for the whole design")
+    parser.add_argument(
+        "--clock", metavar="MHZ", type=at_least(1), help="default: one that it should meet"
+    )
     parser.add_argument("--seed", type=at_least(1), default=1, help="for nextpnr's placer")
     last = parser.add_mutually_exclusive_group()
     last.add_argument("--no-route", action="store_true", help="stop once the cells are counted")
@@ -65,19 +67,13 @@ def _plan(args: Namespace) -> Build:
     sizes.check_profile(config, board.device, cpu=cpu)
     if args.output.exists() and not args.output.is_dir():
         raise InputError(f"{args.output}: is not a directory")
-    mhz = args.clock or min(board.mhz, sizes.clock(config, board.device))
+    mhz = args.clock or sizes.clock(config, board.device)
     return Build(
-        board=board,
-        config=config,
-        cpu=cpu,
-        mhz=mhz,
-        system_mhz=board.mhz if cpu and not args.clock else mhz,  # DRAM cannot go much slower
-        directory=args.output,
-        seed=args.seed,
+        board=board, config=config, cpu=cpu, mhz=mhz, directory=args.output, seed=args.seed
     )
 
 
 def _title(job: Build, args: Namespace) -> str:
     core = args.config or sizes.name_of(job.config)
-    host = f"a VexRiscv at {job.system_mhz} MHz" if job.cpu else "a UART bridge"
-    return f"{job.board.name} ({job.board.device.name}): {core} at {job.mhz} MHz, and {host}"
+    host = "a VexRiscv" if job.cpu else "a UART bridge"
+    return f"{job.board.name} ({job.board.device.name}) at {job.mhz} MHz: {core}, and {host}"

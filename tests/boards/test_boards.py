@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from pqc_hw.boards import BOARDS, find, sizes
+from pqc_hw.boards import BOARDS, find
 from pqc_hw.boards.build import Build
 from pqc_hw.boards.no_cpu import Top
 from pqc_hw.boards.pll import Pll, settings
@@ -21,8 +21,7 @@ def test_both_designs_agree_on_the_part_and_the_pins(name, size, tmp_path):
     """LiteX's and Amaranth's descriptions of a board come from different people."""
     board = find(name, size)
     config = board.default_config(cpu=True)
-    clocks = {"mhz": sizes.clock(config, board.device), "system_mhz": board.mhz}
-    soc = create(Build(board=board, config=config, cpu=True, directory=tmp_path, **clocks))
+    soc = create(Build(board=board, config=config, cpu=True, mhz=board.mhz, directory=tmp_path))
     assert soc.platform.device == board.parts[size]
     assert "PQC_INSECURE_SEED" not in soc.constants
     theirs = {

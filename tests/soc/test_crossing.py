@@ -36,7 +36,8 @@ def test_each_access_happens_once_and_gets_its_own_answer(rng, ratio):
             issued.append((request, ack or err))
             if not (ack or err) or rng.random() < 0.5:  # otherwise the next follows at once
                 ctx.set(near.cyc, 0)
-                for _ in range(rng.randrange(1, 4)):
+                await ctx.tick("near")
+                for _ in range(rng.randrange(3)):
                     assert not any((await ctx.tick("near").sample(near.ack, near.err))[2:])
         ctx.set(near.cyc, 0)
         for domain in ("far", "near", "far"):

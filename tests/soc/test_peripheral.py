@@ -106,10 +106,10 @@ def test_the_builder_refuses_a_profile_that_is_too_large(tmp_path):
 
 @pytest.mark.slow
 def test_a_stock_target_gets_a_bitstream(tmp_path):
-    soc = ulx3s("45F")
-    add_pqc(soc, "tiny", clock=40e6)
+    soc = ulx3s("45F", sys_clk_freq=36e6)
+    add_pqc(soc, "tiny", clock=30e6)
     builder = Builder(soc, output_dir=tmp_path)
     builder.build()
     assert Path(builder.get_bitstream_filename()).stat().st_size > 100_000
     clocks = Report.read(tmp_path / "gateware/radiona_ulx3s.route.json").clocks.values()
-    assert sorted(round(each.constraint) for each in clocks) == [40, 50]
+    assert sorted(round(each.constraint) for each in clocks) == [30, 36]
