@@ -72,7 +72,13 @@ def _panel(axes: "Axes", points: Sequence[Point], budget: Budget, area: str) -> 
         axes.annotate(", ".join(together), place, (-6, 6), textcoords="offset points", ha="right")
 
     axes.margins(0.12)
-    axes.set_ylim(0, 1.12 * max(point.rate for point in points))
+    rates = [point.rate for point in points]
+    if max(rates) > 10 * min(rates):
+        axes.set_yscale("log")
+        axes.set_yticks([step * 10**power for power in range(-3, 12) for step in (1, 2, 5)])
+        axes.set_ylim(min(rates) / 1.5, max(rates) * 1.5)
+    else:
+        axes.set_ylim(0, 1.12 * max(rates))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,.10g}")
     axes.locator_params("x", nbins=5)
