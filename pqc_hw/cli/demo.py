@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..analysis import bench
 from ..driver.accelerator import Accelerator
-from ..errors import DeviceError
+from ..errors import ConfigError, DeviceError
 from ..params import DSAS, KEMS, KemParams, Scheme
 from .activity import Activity
 from .options import Commands, add_command, connect, core_config, core_name
@@ -29,7 +29,13 @@ def register(commands: Commands) -> None:
 
 def demo(args: Namespace) -> int:
     """Watch a key exchange and a signature run on simulated gateware."""
-    built = core_config(args).schemes
+    config = core_config(args)
+    built = [each for each in config.schemes if set(each.operations) <= set(config.operations)]
+    if not built:
+        raise ConfigError(
+            f"the demo needs all of a scheme's operations, and this core has only "
+            f"{', '.join(config.operations)}; `pqc-hw bench` and `pqc-hw acvp` can run those"
+        )
     smallest = (next((each for each in family if each in built), None) for family in (KEMS, DSAS))
     schemes = list(filter(None, smallest))
     print(f"Starting the processor ({core_name(args)}).")

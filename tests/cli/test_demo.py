@@ -36,3 +36,15 @@ def test_it_claims_only_what_happened(cli, monkeypatch, driver, name, claim):
     status, out, _ = cli("demo")
     assert status == 2
     assert claim not in out
+
+
+@pytest.mark.parametrize(
+    ("operations", "status", "text"),
+    [('"keygen", "encaps", "decaps"', 0, "secrets match"), ('"keygen"', 2, "has only keygen;")],
+)
+def test_it_shows_only_whole_schemes(cli, tmp_path, operations, status, text):
+    (tmp_path / "core.toml").write_text(f"operations = [{operations}]")
+    result = cli(f"demo --backend model --config {tmp_path}/core.toml")
+    assert result.status == status
+    assert text in result.out + result.err
+    assert "ML-DSA" not in result.out
