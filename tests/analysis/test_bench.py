@@ -114,3 +114,10 @@ def test_a_wrong_answer_gives_no_figure(hw, monkeypatch, scheme, driver, name):
     monkeypatch.setattr(driver, name, lambda *arguments: False)
     with pytest.raises(DeviceError, match=scheme.name):
         list(bench.run_operations(hw, scheme, 1))
+
+
+def test_compact_is_within_its_bound():
+    with Accelerator("compact", "verilator", progress=False) as compact:
+        *_, total = bench.summarise(list(bench.run_operations(compact, KEM)))
+    assert total.operation == "total"
+    assert total.cycles <= 10_000
