@@ -46,4 +46,6 @@ class Board:
         return replace(self, parts={key: self.parts[key]})
 
     def default_config(self, *, cpu: bool) -> Config:
-        return sizes.fitting(self.device, cpu=cpu)[0].config
+        """The largest core that fits, and can be expected to route."""
+        configs = (each.config for each in sizes.fitting(self.device, cpu=cpu))
+        return next(each for each in configs if not sizes.routing_doubt(each, self.device))

@@ -43,7 +43,7 @@ _TINY_KEM = replace(
 _CHOICES = {
     "ecp5": [
         _profile("fast", _ecp5(58_900, 136, 104)),
-        _profile("compact", _ecp5(25_000, 22, 40)),
+        _profile("compact", _ecp5(25_800, 22, 39)),
         _profile("tiny", _ecp5(7000, 6, 31)),
         Choice(_KEM_ONLY, replace(_TINY_KEM, slots=16, window_bytes=8192), _ecp5(6000, 2, 14)),
     ],
@@ -87,6 +87,13 @@ def fitting(device: Device, *, cpu: bool, others: Sequence[Config] = ()) -> list
     for config in others:
         taken = taken + next(c for c in choices if c.config.radix <= config.radix).cells
     return [each for each in choices if not _exhausted(taken + each.cells, device.capacity)]
+
+
+def routing_doubt(config: Config, device: Device) -> str:
+    """A warning for a core that fits by its counts, but may never route. Otherwise it is empty."""
+    if device.family != "ecp5" or config.radix < 16:
+        return ""
+    return "nextpnr has not been seen to finish routing a core of radix 16, as it does with compact"
 
 
 def name_of(config: Config) -> str | None:

@@ -37,6 +37,8 @@ def add_pqc(
     config = config if isinstance(config, Config) else Config.profile(config)
     if device:
         config = config.without_gate_cells()
+        if doubt := sizes.routing_doubt(config, device):
+            print(f"add_pqc: warning: {doubt}", file=sys.stderr)
     clock = _safe_clock(soc, device, config, name) if clock is None else clock
     _check_clock(clock, device)
     if soc.cpu_type is not None:

@@ -1,5 +1,6 @@
 """`build`."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def register(commands: Commands) -> None:
     last = parser.add_mutually_exclusive_group()
     last.add_argument("--no-route", action="store_true", help="stop once the cells are counted")
     last.add_argument("--load", action="store_true", help="load it with openFPGALoader")
-    add_core_choice(parser, default="the largest that fits")
+    add_core_choice(parser, default="the largest that fits and routes")
 
 
 def build(args: Namespace) -> int:
@@ -45,6 +46,8 @@ def build(args: Namespace) -> int:
         find_loader()
 
     print(_title(job, args))
+    if not args.no_route and (doubt := sizes.routing_doubt(job.config, job.board.device)):
+        print(f"pqc-hw: warning: {doubt}", file=sys.stderr)
     with Activity() as activity:
         activity.begin("generating the design")
         result = job.finish(generate(job), activity.begin, route=not args.no_route)

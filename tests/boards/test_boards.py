@@ -11,7 +11,7 @@ from pqc_hw.boards.no_cpu import Top
 from pqc_hw.boards.pll import Pll, settings
 from pqc_hw.soc.board import create
 
-from pqc_hw import tools
+from pqc_hw import Config, tools
 
 VARIANTS = [(name, size) for name, board in BOARDS.items() for size in board.parts]
 
@@ -67,6 +67,10 @@ def test_a_refusal_comes_at_once_and_leaves_an_earlier_build(build, monkeypatch,
     assert status == 2
     assert re.search(cause, err), err
     assert [path.read_text() for path in Path("out").iterdir()] == ["earlier"]
+
+
+def test_no_default_is_a_core_that_may_never_route():
+    assert find("ecpix5", "85F").default_config(cpu=True) == Config.profile("compact")
 
 
 def test_the_output_must_be_a_directory(build):
