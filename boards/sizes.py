@@ -106,9 +106,7 @@ def clock(config: Config, device: Device) -> int:
     """In MHz, at which such a core should meet timing, even on the clock of a SoC's bus."""
     if device.family == "ice40":
         return 12
-    if device.speed == 8:
-        return 48
-    return 36 if config.radix < 16 else 32
+    return 48 if device.speed == 8 else 32
 
 
 def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:

@@ -6,11 +6,21 @@ _CHAINS = (
     "proc; flatten; opt -nodffe -nosdff; wreduce; opt_clean; techmap -max_iter 1 t:$add t:$sub"
 )
 
+# Yosys 0.71 lets a RAM block's unused, undefined bits spoil the contents of its used ones.
+_DEFINED_RAMS = (
+    "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt; "
+    "setundef -zero -params t:$__ICE40_RAM4K_"
+)
+
 # The commands after `read_verilog`. A core is synthesised alone, and then the design around it.
 SYNTHESIS = {
     # Each wide LUT takes two to eight logic cells, and the core has few to spare.
     "ecp5": f"synth_ecp5 -top {{top}} -run :coarse; {_CHAINS}; synth_ecp5 -nowidelut -run coarse:",
-    "ice40": 'setattr -set ram_style "huge" a:single_port; synth_ice40 -dsp -spram -top {top}',
+    "ice40": (
+        'setattr -set ram_style "huge" a:single_port; '
+        f"synth_ice40 -dsp -top {{top}} -run :map_ram; {_DEFINED_RAMS}; "
+        "synth_ice40 -top {top} -run map_ram:"
+    ),
 }
 
 PLACE_AND_ROUTE: dict[str, tuple[str, ...]] = {
