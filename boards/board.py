@@ -37,7 +37,7 @@ class Board:
     @property
     def mhz(self) -> int:
         """The clock of the default design."""
-        return sizes.clock(self.default_config(cpu=bool(self.soc)), self.device)
+        return sizes.clock(self.device)
 
     def with_device(self, variant: str) -> "Board":
         key = variant.upper()

@@ -102,8 +102,8 @@ def name_of(config: Config) -> str | None:
     return names.get(config)
 
 
-def clock(config: Config, device: Device) -> int:
-    """In MHz, at which such a core should meet timing, even on the clock of a SoC's bus."""
+def clock(device: Device) -> int:
+    """In MHz, at which a core should meet timing, even on the clock of a SoC's bus."""
     if device.family == "ice40":
         return 12
     return 48 if device.speed == 8 else 32
