@@ -19,8 +19,9 @@ def simulation():
         pytest.fail(str(error), pytrace=False)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def console(simulation):
+    """Not for the whole session, since it keeps a CPU busy while it waits at the prompt."""
     with simulation.boot() as console:
         yield console
 
