@@ -50,6 +50,7 @@ def test_the_wheel_runs_the_demo(wheel, tmp_path):
     assert 'install "pqc-hw[soc]"' in run(command, "doctor", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_the_wheel_runs_the_soc_and_its_example(wheel, tmp_path):
     """Nothing activates the environment, and LiteX must still find its tools."""
     command = Path(install(f"{wheel}[soc]", tmp_path / "environment"))
@@ -61,6 +62,7 @@ def test_the_wheel_runs_the_soc_and_its_example(wheel, tmp_path):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+@pytest.mark.slow
 def test_the_repository_installs(tmp_path):
     """The demo's means take a while on gateware, so a hash shows that the gateware is there."""
     command = install(f"git+{ROOT.as_uri()}", tmp_path / "new environment")

@@ -16,11 +16,12 @@ from pqc_hw.backends import serial_link
 from pqc_hw.backends.serial import SerialBackend
 from pqc_hw.backends.serial_link import frame
 from pqc_hw.cli import main
+from pqc_hw.config import PROFILES
 from pqc_hw.isa import link
 from pqc_hw.isa import registers as regs
 from pqc_hw.isa.link import Transfer
 
-from ..gateware.configs import CONFIGS
+from ..gateware.configs import BETWEEN
 from ..oracles import DILITHIUM, KYBER, check_scheme
 from .board import Board, compile_core
 
@@ -264,7 +265,7 @@ def test_a_named_config_must_be_the_boards(board):
         assert hw.config == CONFIG
 
 
-@pytest.mark.parametrize("config", [*CONFIGS.values(), Config(keccak="double-round")])
+@pytest.mark.parametrize("config", [*PROFILES.values(), *BETWEEN.values()])
 def test_a_description_gives_the_config_back(config):
     assert link.described(link.description(config)) == config
 
@@ -318,7 +319,7 @@ def test_the_corner_vectors_on_a_noisy_line(board, vectors, name):
 @pytest.mark.slow
 def test_a_core_with_an_array_at_a_boards_divisor():
     """Its output comes in pieces of eight bytes, and its engines overlap."""
-    config = replace(CONFIGS["compact"], algorithms=("ML-KEM-512", "ML-DSA-44"))
+    config = replace(PROFILES["compact"], algorithms=("ML-KEM-512", "ML-DSA-44"))
     with Board(compile_core(config, 12), 12) as board:
         with Accelerator(backend=board.backend, progress=False) as hw:
             for name in config.algorithms:

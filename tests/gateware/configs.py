@@ -1,4 +1,4 @@
-"""The Configs that are built with Verilator. Each costs a compilation, so there are few."""
+"""Configs between the profiles, for Verilator. Each costs a compilation, so there are few."""
 
 from dataclasses import replace
 
@@ -6,7 +6,8 @@ from pqc_hw.config import PROFILES, Config
 
 SMALLEST = ("ML-KEM-512", "ML-DSA-44")
 
-CONFIGS = PROFILES | {
+# Only the slow tests build these.
+BETWEEN = {
     # The other end of every range that the profiles leave untried.
     "narrow": Config(
         radix=2,
@@ -22,11 +23,8 @@ CONFIGS = PROFILES | {
         overlap=False,
         clock_gating="none",
         algorithms=SMALLEST,
-    )
-}
-
-# Parts of one profile in another. Only the slow tests build these.
-BETWEEN = {
+    ),
+    # Parts of one profile in another.
     "lanes-beside-an-array": replace(
         PROFILES["compact"], keccak="lane-serial", slots=6, slot_groups=2
     ),

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pqc_hw import Accelerator, Error
+from pqc_hw.config import PROFILES
 from pqc_hw.formats.acvp import Verdict, read_vectors, run_cases
 from pqc_hw.isa import Assembler, disassemble
 from pqc_hw.isa.model.codec import split
@@ -19,7 +20,7 @@ from pqc_hw.params import DSA_Q, KEM_Q, N
 from ..isa.faults import FAULTY
 from ..isa.strategies import words
 from ..oracles import check_scheme
-from .configs import BETWEEN, CONFIGS
+from .configs import BETWEEN
 from .random_programs import DATA, FLOW, Writer, variants
 
 FILES = "prompt", "expectedResults"
@@ -72,10 +73,10 @@ def observe(core, program, writer):
 
 @pytest.fixture(
     scope="module",
-    params=[*CONFIGS, *(pytest.param(name, marks=pytest.mark.slow) for name in BETWEEN)],
+    params=[*PROFILES, *(pytest.param(name, marks=pytest.mark.slow) for name in BETWEEN)],
 )
 def pair(request):
-    pair = Pair((CONFIGS | BETWEEN)[request.param])
+    pair = Pair((PROFILES | BETWEEN)[request.param])
     with pair.hw:
         yield pair
 

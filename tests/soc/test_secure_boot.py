@@ -70,6 +70,7 @@ def refusal(console):
     return console.read_until(b"\n").strip()
 
 
+@pytest.mark.slow
 def test_from_flash(build, sign, firmware):
     simulation, image = build("flash"), sign()
     with simulation.boot(flash=image) as console:
@@ -117,6 +118,7 @@ def test_from_serial(build, sign, firmware):
         assert b"booted program at 0x40000000" in console.read_until(b"Liftoff!")
 
 
+@pytest.mark.slow
 def test_debug_keeps_the_unsigned_paths_and_a_fixed_seed_says_so(build, firmware):
     simulation = build("flash", debug=True, insecure_seed=bytes(32))
     with simulation.boot(flash=litex_image(firmware)) as console:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from migen import Cat, ClockDomain, If, Signal
 from pqc_hw.soc import SimSoC, Simulation, add_pqc
 
@@ -19,6 +20,7 @@ def add_unsteady_clock(soc):
     soc.sync += If(noise[:3] != 0, domain.clk.eq(~domain.clk))
 
 
+@pytest.mark.slow
 def test_both_cores_work(run_c, tmp_path):
     tiny, soc = Config.profile("tiny"), SimSoC()
     add_unsteady_clock(soc)
