@@ -32,12 +32,8 @@ class Target:
 def _as_built(family: str) -> str:
     """The builds' commands. Their last step only checks and names cells, and is slow."""
     script = tuning.SYNTHESIS[family].format(top="top")
-    last = script.rpartition(";")[2].split()
-    if not last[0].startswith("synth_"):
-        return script
-    if "-run" not in last:
-        return f"{script} -run :check"
-    return f"{script}check" if script.endswith(":") else script
+    assert script.endswith(":"), "it must end with an open `-run` range"
+    return f"{script}check"
 
 
 ECP5 = Target(
