@@ -3,7 +3,7 @@
 import enum
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -26,6 +26,7 @@ class Mode(enum.Enum):
 class ALE(wiring.Component):
     """A butterfly per cycle, with a latency of `depth`. All values are below the modulus.
 
+    `swap` exchanges the x and y of a CT, or the top and bottom of a GS; it is low in other modes.
     The logic modes exist if the moduli include the plain one. The one adder and subtractor serve
     GS first and CT last, so a GS must not enter exactly `depth` - 1 cycles after a CT.
     """
@@ -37,6 +38,7 @@ class ALE(wiring.Component):
                 "modulus": In(moduli.shape),
                 "valid": In(1),
                 "mode": In(Mode),
+                "swap": In(1),
                 "x": In(moduli.width),
                 "y": In(moduli.width),
                 "w": In(moduli.width),
@@ -56,15 +58,15 @@ class ALE(wiring.Component):
         is_gs = self.mode == Mode.GS
         half = moduli.choose(self.modulus, lambda q: (q + 1) // 2 * (q % 2))
         halved = (adders.sum[1:] + Mux(adders.sum[0], half, 0))[:width]
-        x = self.x
+        x, y = _swapped(self.swap, self.x, self.y)
         if moduli.plain:
             for mode, value in (
-                (Mode.AND, x & self.y),
-                (Mode.OR, x | self.y),
-                (Mode.XOR, x ^ self.y),
+                (Mode.AND, self.x & self.y),
+                (Mode.OR, self.x | self.y),
+                (Mode.XOR, self.x ^ self.y),
             ):
                 x = Mux(self.mode == mode, value, x)
-        pipe.load(multiplier.a, Mux(is_gs, adders.difference, self.y), narrow)
+        pipe.load(multiplier.a, Mux(is_gs, adders.difference, y), narrow)
         pipe.load(multiplier.b, self.w, narrow)
         (x,) = pipe.stage(x=(Mux(is_gs, halved, x), narrow))
         m.d.comb += [multiplier.valid.eq(pipe.valid), multiplier.modulus.eq(self.modulus)]
@@ -72,16 +74,23 @@ class ALE(wiring.Component):
             (x,) = pipe.stage(x=(x, narrow))
 
         ct = Signal(latency + 1)  # the stages that hold a CT
+        swaps = Signal(latency + 1)
         m.d.sync += ct.eq(Cat(self.valid & (self.mode == Mode.CT), ct))
+        m.d.sync += swaps.eq(Cat(self.swap, swaps))
         finishing = ct[-1]
         m.d.comb += [
             adders.modulus.eq(self.modulus),
             adders.a.eq(Mux(finishing, x, self.x)),
             adders.b.eq(Mux(finishing, multiplier.result, self.y)),
         ]
-        pipe.load(self.top, Mux(finishing, adders.sum, x), narrow)
-        pipe.load(self.bottom, Mux(finishing, adders.difference, multiplier.result), narrow)
+        top, bottom = _swapped(swaps[-1], x, multiplier.result)
+        pipe.load(self.top, Mux(finishing, adders.sum, top), narrow)
+        pipe.load(self.bottom, Mux(finishing, adders.difference, bottom), narrow)
         return m
+
+
+def _swapped(swap: Value, a: Value, b: Value) -> tuple[Value, Value]:
+    return Mux(swap, b, a), Mux(swap, a, b)
 
 
 class _Adders(wiring.Component):

@@ -27,7 +27,7 @@ def beat_layout(geometry: Geometry) -> data.StructLayout:
             "target": geometry.access,
             "odd": 1,  # the second beat of a base case
             "half": 1,  # with radix 2, the one ALE takes a row's two lanes in turn
-            "twiddle": range(2 * geometry.rows),
+            "twiddle": range(8 * geometry.rows),  # an address among one modulus's twiddles
             "last": 1,  # of its pass
         }
     )

@@ -13,7 +13,7 @@ from ..memory.geometry import Geometry
 from .ale import ALE, Mode
 from .beat import Kind, beat_layout, is_transform
 from .moduli import Moduli
-from .twiddles import base_twiddles, transform_twiddles
+from .twiddles import base_word, tables, transform_word
 
 
 class Column(wiring.Component):
@@ -46,27 +46,31 @@ class Column(wiring.Component):
             }
         )
 
-    def _word(self, q: int, kind: Kind, node: int) -> dict[str, Any]:
+    def _words(self, q: int) -> list[dict[str, Any]]:
         g = self._geometry
-        if kind not in self._kinds or kind is Kind.POINT or (kind is Kind.BASE and q != KEM_Q):
-            return {}
-        if kind is Kind.BASE:
-            return {"w": base_twiddles(g, node)}
-        twiddles = transform_twiddles(g, self._index, q, kind, node)
-        return {"w": twiddles} if twiddles else {"w": [1] * len(self.w), "bypass": 1}
+        words: list[dict[str, Any]] = [{}] * 2 ** len(self.next_in.twiddle)
+        base, *transforms = tables(g)
+        if Kind.BASE in self._kinds and q == KEM_Q:
+            for step in range(2 * g.rows):
+                words[base.address(step)] = base_word(g, step)
+        for table, row in product(transforms, range(g.rows)):
+            if table.kind in self._kinds:
+                words[table.address(row)] = transform_word(g, self._index, q, table, row)
+        return words
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         moduli, beat = self._moduli, self.beat_in
 
-        layout = data.StructLayout({"w": data.ArrayLayout(moduli.width, len(self.w)), "bypass": 1})
-        addresses = product(moduli.primes, Kind, range(2 * self._geometry.rows))
-        words = [self._word(*address) for address in addresses]
+        layout = data.StructLayout(
+            {"w": data.ArrayLayout(moduli.width, len(self.w)), "swap": 1, "bypass": 1}
+        )
+        words = [word for q in moduli.primes for word in self._words(q)]
         m.submodules.twiddles = rom = memory.Memory(shape=layout, depth=len(words), init=words)
         twiddles = rom.read_port()
         m.d.comb += [
             twiddles.en.eq(self.next_in.valid),
-            twiddles.addr.eq(Cat(self.next_in.twiddle, self.next_in.kind, self.modulus)),
+            twiddles.addr.eq(Cat(self.next_in.twiddle, self.modulus)),
         ]
 
         between = [Signal.like(beat, name=f"beat{n}") for n in range(self._depth - 2)]
@@ -88,6 +92,7 @@ class Column(wiring.Component):
                 ale.modulus.eq(self.modulus),
                 ale.valid.eq(beat.valid),
                 ale.mode.eq(mode),
+                ale.swap.eq(twiddles.data.swap),
                 ale.x.eq(self.x[row]),
                 ale.y.eq(self.y[row]),
                 ale.w.eq(Mux(pointwise, w, twiddles.data.w[row])),

@@ -6,13 +6,14 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..expressions import lookup, select
+from ..expressions import lookup
 from ..memory.geometry import Geometry
 from ..op import ENGINE, IN_FLIGHT, TAG, Code
 from ..streams import Fifo, fires
 from .ale import Mode
 from .beat import Kind, beat_layout, is_transform
 from .moduli import Moduli
+from .twiddles import tables
 
 OPERANDS = ("y", "w", "x")  # of an ALE, in the order of their read ports
 
@@ -94,15 +95,16 @@ class PassSequencer(wiring.Component):
 
         more_halves = ~is_transform(current) & ~current.half & (g.radix == 2)
         more_beats = more_halves | (current.kind == Kind.BASE) & ~current.odd
-        nodes = [(g.rows | row) >> g.digit_bits * n for n in range(g.digits)]
         m.d.comb += [
             beat.eq(current),
             beat.valid.eq(going & ~unread.any()),
             beat.last.eq(row.all() & ~more_beats),
-            beat.twiddle.eq(
-                Mux(is_transform(current), select(digit, nodes), Cat(current.odd, row))
-            ),
         ]
+        base, *transforms = tables(g)
+        m.d.comb += beat.twiddle.eq(base.address(Cat(current.odd, row)))
+        for table in transforms:
+            with m.If((current.kind == table.kind) & (digit == table.digit)):
+                m.d.comb += beat.twiddle.eq(table.address(row))
         with m.If(going):
             m.d.sync += needs.eq(unread)
         with m.If(beat.valid):

@@ -1,4 +1,4 @@
-"""The reordering network, between the memory's banks and the array's lanes."""
+"""Between the memory's banks and the array's lanes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,26 +21,17 @@ def _reverse_if(condition: Value, lanes: Sequence[Value]) -> list[Value]:
     return [Mux(condition, lanes[reverse_bits(n, bits)], lane) for n, lane in enumerate(lanes)]
 
 
-def _permuted(m: Module, lanes: Sequence[Value], amount: Value) -> list[Value]:
-    """`xor_permute` with a signal per lane and level, so that simulators do each step once."""
-    for level, bit in enumerate(amount):
-        swapped = [Mux(bit, lanes[n ^ 1 << level], lane) for n, lane in enumerate(lanes)]
-        lanes = [Signal.like(lane, name=f"level{level}") for lane in swapped]
-        m.d.comb += [lane.eq(value) for lane, value in zip(lanes, swapped, strict=True)]
-    return list(lanes)
-
-
 def _bank_is_odd(geometry: Geometry, beat: Any) -> Value:
     """Which bank of each pair a base-case beat's results belong to."""
     return geometry.swizzle(beat.target.row)[0] ^ beat.odd
 
 
 class Gather(wiring.Component):
-    """Collects a beat's operands as they are read, and puts them in lane order.
+    """Collects a beat's operands as they are read. Lane n is bank n, but in a forward NTT.
 
-    `beat_out` follows `beat` by 2 cycles, and the operands follow that by one. Pointwise beats
-    stay in bank order. A base case on pairs a, b and c gets, for its even and odd results,
-    y = (a0, a1), w = (b0, b1) and then (b1, b0), x = (c0, 0) and then (c1, 0).
+    `beat_out` follows `beat` by 2 cycles, and the operands follow that by one. A base case on
+    pairs a, b and c gets, for its even and odd results, y = (a0, a1), w = (b0, b1) and then
+    (b1, b0), x = (c0, 0) and then (0, c1); each pair is in the order of its banks.
     """
 
     def __init__(self, geometry: Geometry) -> None:
@@ -78,27 +69,15 @@ class Gather(wiring.Component):
                 m.d.sync += [word.eq(bank) for word, bank in zip(words, banks, strict=True)]
 
         base = beat.kind == Kind.BASE
-        swizzle = g.lane_swizzle(beat.target.row, beat.target.digit)
-        amount = Signal(g.digit_bits)
-        swap = Signal()
-        m.d.comb += [
-            amount.eq(Mux(is_transform(beat), swizzle, base & swizzle[0])),
-            swap.eq(base & _bank_is_odd(g, beat)),
-        ]
-        y = _reverse_if(beat.kind == Kind.FORWARD, _permuted(m, y, amount))
-
-        def swapped(words: list[Value], n: int) -> Value:
-            low = Mux(swap, words[n ^ 1], words[n])[:_BASE_WIDTH]
-            return Cat(low, words[n][_BASE_WIDTH:])
-
+        y = _reverse_if(beat.kind == Kind.FORWARD, y)
         with m.If(beat.valid):
             for n in range(g.radix):
+                low = Mux(beat.odd, w[n ^ 1], w[n])[:_BASE_WIDTH]
+                adds = has_x & (~base | (_bank_is_odd(g, beat) == n % 2))
                 m.d.sync += [
                     self.y[n].eq(y[n]),
-                    self.w[n].eq(Mux(has_w, swapped(w, n), scalar)),
-                    self.x[n].eq(
-                        Mux(has_x & ~base, x[n], 0) if n % 2 else Mux(has_x, swapped(x, n), 0)
-                    ),
+                    self.w[n].eq(Mux(has_w, Cat(low, w[n][_BASE_WIDTH:]), scalar)),
+                    self.x[n].eq(Mux(adds, x[n], 0)),
                 ]
         return m
 
@@ -122,10 +101,7 @@ class Scatter(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         g, beat, request = self._geometry, self.beat, self.port.request
-        amount = Signal(g.digit_bits)
-        m.d.comb += amount.eq(g.lane_swizzle(beat.target.row, beat.target.digit))
-        lanes = _reverse_if(beat.kind == Kind.FORWARD, self.transformed)
-        transformed = _permuted(m, lanes, amount)
+        transformed = _reverse_if(beat.kind == Kind.FORWARD, self.transformed)
 
         base, point = beat.kind == Kind.BASE, beat.kind == Kind.POINT
         halved = point & (g.radix == 2)

@@ -2,11 +2,44 @@
 
 Column k pairs the lanes whose numbers differ in bit k. That is the order of the inverse NTT's
 layers; the forward NTT gets its order by entering with the bits of the lane number reversed.
+
+A beat stays in bank order, which is the order of its coefficients XOR a constant. So the pairs are
+the right ones, and need no crossbar: an ALE only has another row's twiddle, and may have its pair
+the wrong way round. `swap` then mends one side of the butterfly, and a negated twiddle the other.
 """
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 from ...isa.ring import gamma, reverse_bits, zetas
 from ..memory.geometry import Geometry
 from .beat import Kind
+
+
+@dataclass(frozen=True)
+class Table:
+    """The words of one kind of pass. Rows that differ only below bit `shift` share one."""
+
+    kind: Kind
+    digit: int
+    start: int
+    shift: int
+
+    def address(self, step: Any) -> Any:
+        """`step` is the row, or for a base case twice the row, plus 1 if odd."""
+        return self.start | step >> self.shift
+
+
+def tables(geometry: Geometry) -> Iterator[Table]:
+    """They come largest first, so that each is aligned."""
+    yield Table(Kind.BASE, 0, 0, 0)
+    start = 2 * geometry.rows
+    for digit, kind in product(range(geometry.digits), (Kind.FORWARD, Kind.INVERSE)):
+        shift = geometry.digit_bits * max(digit - 1, 0)
+        yield Table(kind, digit, start, shift)
+        start += geometry.rows >> shift
 
 
 def pairs(geometry: Geometry, column: int) -> list[tuple[int, int]]:
@@ -14,29 +47,30 @@ def pairs(geometry: Geometry, column: int) -> list[tuple[int, int]]:
     return [(n, n | 1 << column) for n in range(geometry.radix) if not n >> column & 1]
 
 
-def transform_twiddles(
-    geometry: Geometry, column: int, q: int, kind: Kind, node: int
-) -> list[int] | None:
-    """A twiddle per ALE, or None for a layer that this modulus lacks.
+def transform_word(
+    geometry: Geometry, column: int, q: int, table: Table, row: int
+) -> dict[str, Any]:
+    """A twiddle per ALE. A layer that this modulus lacks is bypassed."""
+    bits, forward = geometry.digit_bits, table.kind is Kind.FORWARD
+    layer = column if forward else bits - 1 - column
+    first = (geometry.rows | row) >> bits * table.digit << layer  # of this layer's, in `zetas`
+    if first >= len(zetas(q)):
+        return {"w": [1] * (geometry.radix // 2), "bypass": 1}
 
-    `node` is the position in `zetas` of the beat's first forward twiddle. Layer n of the beat
-    uses the 2^n entries below that node.
-    """
-    bits = geometry.digit_bits
-    layer = column if kind is Kind.FORWARD else bits - 1 - column
-    if node << layer >= len(zetas(q)):
-        return None
-    lanes = [x for x, _ in pairs(geometry, column)]
-    if kind is Kind.FORWARD:
-        return [zetas(q)[node << layer | reverse_bits(x, bits) >> bits - layer] for x in lanes]
-    return [pow(2 * zetas(q)[node << layer | x >> bits - layer], -1, q) for x in lanes]
+    swizzle = geometry.lane_swizzle(row, table.digit)
+    swap = swizzle >> bits - 1 - layer & 1
+    twiddles = []
+    for lane, _ in pairs(geometry, column):
+        bank = reverse_bits(lane, bits) if forward else lane
+        zeta = zetas(q)[first | (bank ^ swizzle) >> bits - layer]
+        twiddle = zeta if forward else pow(2 * zeta, -1, q)
+        twiddles.append(q - twiddle if swap else twiddle)
+    return {"w": twiddles, "swap": swap}
 
 
-def base_twiddles(geometry: Geometry, node: int) -> list[int]:
-    """The weight of each pair's second product. `node` is twice the row, plus 1 if odd."""
-    row, odd = divmod(node, 2)
-    indices = (
-        row * geometry.radix + (bank ^ geometry.swizzle(row))
-        for bank in range(0, geometry.radix, 2)
-    )
-    return [1 if odd else gamma(index // 2) for index in indices]
+def base_word(geometry: Geometry, step: int) -> dict[str, Any]:
+    """The weight of each pair's second product, which `swap` takes from the even bank."""
+    row, odd = divmod(step, 2)
+    swizzle = geometry.swizzle(row)
+    indices = (row * geometry.radix + (bank ^ swizzle) for bank in range(0, geometry.radix, 2))
+    return {"w": [1 if odd else gamma(index // 2) for index in indices], "swap": swizzle & 1}

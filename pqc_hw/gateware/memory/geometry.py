@@ -49,9 +49,9 @@ class Geometry:
         shifts = range(0, 8 - self.digit_bits, self.digit_bits)
         return row ^ select(digit, [0, *(bank << shift for shift in shifts)])
 
-    def lane_swizzle(self, row: Value, digit: Value) -> Value:
+    def lane_swizzle(self, row: int, digit: int) -> int:
         """In such an access, the coefficient whose `digit` is n is in bank n XOR this."""
-        return select(digit, [self.swizzle(row), *self.row_digits(row)])[: self.digit_bits]
+        return int([self.swizzle(row), *self.row_digits(row)][digit])
 
     @property
     def access(self) -> data.StructLayout:
