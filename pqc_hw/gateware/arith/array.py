@@ -19,6 +19,8 @@ from .passes import OPERANDS, PassSequencer
 from .reorder import Gather, Scatter
 from .twiddles import pairs
 
+_SHALLOW = 3  # up to this depth, a reduction takes longer than the way from a bank to an ALE
+
 
 class ALEArray(wiring.Component):
     """radix / 2 rows by log2(radix) columns of ALEs, `depth` stages each.
@@ -27,8 +29,8 @@ class ALEArray(wiring.Component):
     the first two side by side. A base case does too, and the third then adds each pair's
     products; an array without a third gets one that is 12 bits wide.
 
-    From its read to its write a beat takes 4 cycles, plus `depth` per column. `write` must never
-    wait, and `modulus` may change only while the array is empty.
+    From its read to its write a beat takes `depth` cycles per column, plus 4, or plus 2 if `depth`
+    is at most 3. `write` must never wait, and `modulus` may change only while the array is empty.
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class ALEArray(wiring.Component):
         m = Module()
         g = self._geometry
         m.submodules.sequencer = sequencer = PassSequencer(g, self._moduli, self._depth)
-        m.submodules.gather = gather = Gather(g)
+        m.submodules.gather = gather = Gather(g, registered=self._depth > _SHALLOW)
         m.submodules.scatter = scatter = Scatter(g)
         connect(m, flipped(self.engine), sequencer.engine)
         connect(m, scatter.port, flipped(self.write))

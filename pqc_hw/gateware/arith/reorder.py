@@ -29,13 +29,14 @@ def _bank_is_odd(geometry: Geometry, beat: Any) -> Value:
 class Gather(wiring.Component):
     """Collects a beat's operands as they are read. Lane n is bank n, but in a forward NTT.
 
-    `beat_out` follows `beat` by 2 cycles, and the operands follow that by one. A base case on
-    pairs a, b and c gets, for its even and odd results, y = (a0, a1), w = (b0, b1) and then
-    (b1, b0), x = (c0, 0) and then (0, c1); each pair is in the order of its banks.
+    `beat_out` follows `beat` by 2 cycles if `registered`, and otherwise at once. The operands
+    follow it by one. A base case on pairs a, b and c gets, for its even and odd results,
+    y = (a0, a1), w = (b0, b1) and then (b1, b0), x = (c0, 0) and then (0, c1); each pair is in
+    the order of its banks.
     """
 
-    def __init__(self, geometry: Geometry) -> None:
-        self._geometry = geometry
+    def __init__(self, geometry: Geometry, *, registered: bool) -> None:
+        self._geometry, self._registered = geometry, registered
         beat, width, radix = beat_layout(geometry), geometry.width, geometry.radix
         super().__init__(
             {
@@ -51,35 +52,48 @@ class Gather(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        g, beat = self._geometry, self.beat_out
+        g, registered = self._geometry, self._registered
 
-        def later(value: Any, name: str) -> Any:
-            m.d.sync += (register := Signal.like(value, name=name)).eq(value)
-            return register
+        def beside_operands(value: Any, name: str) -> Any:
+            for stage in range(1 + registered):
+                m.d.sync += (register := Signal.like(value, name=f"{name}{stage}")).eq(value)
+                value = register
+            return value
 
-        m.d.sync += beat.eq(later(self.beat, "reading"))
-        _, has_w, has_x = later(later(self.reads, "reads1"), "reads2")
-        scalar = later(later(self.scalar, "scalar1"), "scalar2")
+        beat = beside_operands(self.beat, "beat")
+        _, has_w, has_x = beside_operands(self.reads, "reads")
+        scalar = beside_operands(self.scalar, "scalar")
+        m.d.comb += self.beat_out.eq(beat if registered else self.beat)
 
-        y, w, x = held = [[Signal(g.width, name=name) for _ in range(g.radix)] for name in OPERANDS]
-        for arriving, words, banks in zip(
-            later(self.granted, "arriving"), held, self.data, strict=True
-        ):
-            with m.If(arriving):
-                m.d.sync += [word.eq(bank) for word, bank in zip(words, banks, strict=True)]
-
-        base = beat.kind == Kind.BASE
+        y, w, x = (self._hold(m, *operand) for operand in enumerate(OPERANDS))
         y = _reverse_if(beat.kind == Kind.FORWARD, y)
-        with m.If(beat.valid):
-            for n in range(g.radix):
-                low = Mux(beat.odd, w[n ^ 1], w[n])[:_BASE_WIDTH]
-                adds = has_x & (~base | (_bank_is_odd(g, beat) == n % 2))
-                m.d.sync += [
-                    self.y[n].eq(y[n]),
-                    self.w[n].eq(Mux(has_w, Cat(low, w[n][_BASE_WIDTH:]), scalar)),
-                    self.x[n].eq(Mux(adds, x[n], 0)),
-                ]
+        operands = []
+        for n in range(g.radix):
+            low = Mux(beat.odd, w[n ^ 1], w[n])[:_BASE_WIDTH]
+            adds = has_x & ((beat.kind != Kind.BASE) | (_bank_is_odd(g, beat) == n % 2))
+            operands += [
+                self.y[n].eq(y[n]),
+                self.w[n].eq(Mux(has_w, Cat(low, w[n][_BASE_WIDTH:]), scalar)),
+                self.x[n].eq(Mux(adds, x[n], 0)),
+            ]
+        if registered:
+            with m.If(beat.valid):
+                m.d.sync += operands
+        else:
+            m.d.comb += operands
         return m
+
+    def _hold(self, m: Module, port: int, name: str) -> list[Value]:
+        """The last row that `port` read, since a beat's operands may come in different cycles."""
+        banks = self.data[port]
+        held = [Signal.like(bank, name=name) for bank in banks]
+        arriving = Signal(name=f"{name}_arriving")
+        m.d.sync += arriving.eq(self.granted[port])
+        with m.If(arriving):
+            m.d.sync += [word.eq(bank) for word, bank in zip(held, banks, strict=True)]
+        if self._registered:
+            return list(held)
+        return [Mux(arriving, bank, word) for word, bank in zip(held, banks, strict=True)]
 
 
 class Scatter(wiring.Component):

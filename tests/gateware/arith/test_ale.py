@@ -13,22 +13,25 @@ PRIME_MODES = [Mode.CT, Mode.GS, Mode.PASS]
 PLAIN_MODES = [Mode.CT, Mode.PASS, Mode.AND, Mode.OR, Mode.XOR]
 
 
-def expected(q, mode, x, y, w):
+def expected(q, mode, swap, x, y, w):
     if mode is Mode.CT:
+        x, y = (y, x) if swap else (x, y)
         return (x + w * y) % q, (x - w * y) % q
     if mode is Mode.GS:
-        return (x + y) * pow(2, -1, q) % q, w * (x - y) % q
+        results = (x + y) * pow(2, -1, q) % q, w * (x - y) % q
+        return results[::-1] if swap else results
     return {Mode.PASS: x, Mode.AND: x & y, Mode.OR: x | y, Mode.XOR: x ^ y}[mode], w * y % q
 
 
 def schedule(rng, q, depth, length=50):
-    """Per cycle: whether it is valid, the mode, x, y and w."""
+    """Per cycle: whether it is valid, the mode, swap, x, y and w."""
     steps = []
     for _ in range(length):
         valid, mode = rng.random() < 0.8, rng.choice(PRIME_MODES if q % 2 else PLAIN_MODES)
         if mode is Mode.GS and len(steps) >= depth - 1 and steps[1 - depth][:2] == (True, Mode.CT):
             mode = Mode.PASS  # the adders are taken
-        steps.append((valid, mode, *residues(rng, q, 3)))
+        swap = mode in (Mode.CT, Mode.GS) and rng.random() < 0.5
+        steps.append((valid, mode, swap, *residues(rng, q, 3)))
     return steps
 
 
@@ -36,11 +39,11 @@ def exercise(ale, depth, runs):
     """A task that checks each run: a position in `MODULI`, and a schedule."""
 
     async def task(ctx):
-        ports = ale.valid, ale.mode, ale.x, ale.y, ale.w
+        ports = ale.valid, ale.mode, ale.swap, ale.x, ale.y, ale.w
         for position, steps in runs:
             ctx.set(ale.modulus, position)
             outputs = []
-            for step in steps + [(False, Mode.CT, 0, 0, 0)] * depth:
+            for step in steps + [(False, Mode.CT, 0, 0, 0, 0)] * depth:
                 for port, value in zip(ports, step, strict=True):
                     ctx.set(port, value)
                 outputs.append((ctx.get(ale.top), ctx.get(ale.bottom)))

@@ -17,14 +17,13 @@ def test_a_pass_reaches_each_butterfly_group_in_one_access(radix):
     assert len(index_at) == N
     access = Signal(geometry.access)
     rows = [geometry.bank_row(access.row, access.digit, bank) for bank in range(radix)]
-    swizzle = geometry.lane_swizzle(access.row, access.digit)
 
     async def task(ctx):
         for digit in range(geometry.digits):
             stride, groups = radix**digit, []
             for row in range(geometry.rows):
                 ctx.set(access, {"row": row, "digit": digit})
-                banks = (lane ^ ctx.get(swizzle) for lane in range(radix))
+                banks = (lane ^ geometry.lane_swizzle(row, digit) for lane in range(radix))
                 groups.append([index_at[bank, ctx.get(rows[bank])] for bank in banks])
             blocks = chunks(list(range(N)), stride * radix)
             assert sorted(groups) == [block[n::stride] for block in blocks for n in range(stride)]
