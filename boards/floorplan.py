@@ -2,34 +2,47 @@
 
 The array takes nearly every DSP block, and nextpnr scatters those of one ALE across the die, which
 leaves too many long wires to route. With the blocks fixed, it places the logic around them.
-
-The array's lanes run from left to right through the upper three quarters of the die, and the rest
-of the core follows on the right. The SoC starts at the lower left.
 """
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from .devices import Device
 
+Tile = tuple[int, int]
+
 _DSP, _RAM = "MULT18X18D", "DP16KD"
 _DEVICE = "ECP5-85F"
+_LARGEST = 128  # DSP blocks in the array
+
 _COLUMNS = (*range(4, 60, 9), *range(69, 120, 9))  # where each run of four blocks begins
+_ROWS = {_DSP: (10, 34, 58), _RAM: (22, 46, 70, 82)}
 _RUNS = {  # the distance of each block from there, and its name
     _DSP: {offset: f"MULT18_{offset}" for offset in (0, 1, 4, 5)},
     _RAM: {2 * number: f"EBR{number}" for number in range(4)},
 }
 
-# Each kind of block that belongs to a lane, and how many numbers span the array.
-_ALE = re.compile(r"\.array\.column\d\.ale(\d+)\.")
-_LANES = {
-    _ALE: 8,
-    re.compile(r"\.memory\.group\d\.bank(\d+)\."): 16,
-    re.compile(r"\.array\.column\d\.twiddles\.0\.(\d+)"): 6,
+# A run each for the ALEs, by column (a to d) and row, and for the banks, by number. The order
+# comes from annealing the total length of the buses between them.
+_MAP = {
+    10: "c0 a0 b0 b1 a1 b2 a2 c2 b3 a3 c3",
+    22: " .  1  0  2  3  4  5  .  6  7  .",
+    34: "d0 c4 d4 c1 b6 a6 c6 d2 d6 a7 d3",
+    46: " .  8  9  . 12 13 11 10 14 15  .",
+    58: " . b4 a4 d1 d5 c5 a5 b5 b7 c7 d7",
 }
-_LARGEST = 128  # DSP blocks in the array
+_TILES = {
+    label: (x + 3, y)
+    for y, row in _MAP.items()
+    for x, label in zip(_COLUMNS, row.split(), strict=False)
+}
+_CODEC, _BUFFER, _SOC = (120, 34), (120, 60), (0, 76)
+
+_ALE = re.compile(r"\.array\.column(\d)\.ale(\d)\.")
+_BANK = re.compile(r"\.memory\.group\d\.bank(\d+)\.")
+_TWIDDLES = re.compile(r"\.array\.column(\d)\.twiddles\.0\.(\d)")
 
 
 def apply(netlist: Path, top: str, device: Device) -> None:
@@ -46,41 +59,43 @@ def apply(netlist: Path, top: str, device: Device) -> None:
 
 def plan(cells: Mapping[str, str]) -> dict[str, str]:
     """From each cell's type to each block's place, by name. The design must fit the device."""
-    dsps, rams = (
-        sorted(name for name, kind in cells.items() if kind == each) for each in (_DSP, _RAM)
-    )
-    if sum(bool(_ALE.search(name)) for name in dsps) != _LARGEST:
+    if sum(kind == _DSP and bool(_ALE.search(name)) for name, kind in cells.items()) != _LARGEST:
         return {}
-    (core_dsps, soc_dsps), (core_rams, soc_rams) = _split(dsps), _split(rams)
-    upper, lower = _sites(_RAM, (22, 46)), _sites(_RAM, (82, 70))
+    places = {}
+    for kind in _RUNS:
+        free = _sites(kind)
+        wishes = sorted((_wish(name), name) for name in cells if cells[name] == kind)
+        for (_, wanted), name in wishes:
+            _, nearest = min((_distance(tile, wanted), tile) for tile in free)
+            places[name] = free.pop(nearest)
+    return places
+
+
+def _wish(name: str) -> tuple[int, Tile]:
+    """A block's turn to choose, and where it would like to be."""
+    if found := _ALE.search(name):
+        return 0, _ale(int(found[1]), int(found[2]))
+    if found := _BANK.search(name):
+        return 0, _TILES[found[1]]
+    if found := _TWIDDLES.search(name):  # a block holds the twiddles of about 1.5 ALEs
+        return 1, _ale(int(found[1]), min(7, (3 * int(found[2]) + 1) // 2))
+    if ".core." in name:
+        return 2, _BUFFER if ".buffer." in name else _CODEC
+    return 3, _SOC
+
+
+def _ale(column: int, row: int) -> Tile:
+    return _TILES[f"{'abcd'[column]}{row}"]
+
+
+def _distance(a: Tile, b: Tile) -> int:
+    return abs(a[0] - b[0]) + abs(a[1] - b[1])
+
+
+def _sites(kind: str) -> dict[Tile, str]:
     return {
-        **dict(zip(soc_dsps + core_dsps, _sites(_DSP, (58, 34, 10)), strict=False)),
-        **dict(zip(core_rams, upper + lower[::-1], strict=False)),
-        **dict(zip(soc_rams, lower + upper[::-1], strict=False)),
-    }
-
-
-def _split(names: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The core's blocks from left to right, and the others."""
-    core: list[str] = []
-    others: list[str] = []
-    for name in names:
-        (core if ".core." in name else others).append(name)
-    return sorted(core, key=_position), others
-
-
-def _position(name: str) -> float:
-    for pattern, count in _LANES.items():
-        if found := pattern.search(name):
-            return (int(found[1]) + 0.5) / count
-    return 2 if ".buffer." in name else 1  # last, which is nearest to the SoC
-
-
-def _sites(kind: str, rows: Sequence[int]) -> list[str]:
-    """Through `rows` and back again from left to right, so that neighbours stay close."""
-    return [
-        f"X{x + offset}/Y{y}/{name}"
-        for number, x in enumerate(_COLUMNS)
-        for y in (rows[::-1] if number % 2 else rows)
+        (x + offset, y): f"X{x + offset}/Y{y}/{name}"
+        for x in _COLUMNS
+        for y in _ROWS[kind]
         for offset, name in _RUNS[kind].items()
-    ]
+    }

@@ -40,13 +40,15 @@ def test_each_block_gets_a_place_of_its_own(soc_rams, buffer_rams):
     assert all(("EBR" in place) == (design[name] == RAM) for name, place in places.items())
 
 
-def test_the_blocks_of_an_ale_are_side_by_side_and_near_its_banks():
+def test_the_blocks_of_an_ale_are_side_by_side_and_the_first_column_is_near_its_banks():
     places = floorplan.plan(cells())
     for column, row in product(range(4), range(8)):
         xs, ys = zip(*tiles(places, f"column{column}.ale{row}."), strict=True)
         assert len(set(ys)) == 1
         assert max(xs) - min(xs) == 5
-        assert all(abs(x - xs[0]) < 20 for x, _ in tiles(places, f".bank{2 * row}."))
+        if column == 0:
+            banks = tiles(places, f".bank{2 * row}.") + tiles(places, f".bank{2 * row + 1}.")
+            assert all(abs(x - xs[0]) < 35 and abs(y - ys[0]) == 12 for x, y in banks)
 
 
 @pytest.mark.parametrize(
