@@ -1,31 +1,18 @@
 // The gateware under Verilator, behind a C interface. Each function mirrors one in pysim.py.
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "Vtop.h"
 #include "verilated.h"
 
 namespace {
 
-struct Core {
-  VerilatedContext context;
-  Vtop top{&context};
-
-  // The outputs follow the inputs only after a `settle`; a `tick` includes one.
-  void settle() { top.eval(); }
-  void tick() {
-    top.clk = 0;
-    top.eval();
-    top.clk = 1;
-    top.eval();
-  }
-  void tick_until_window_ready() {
-    for (settle(); !top.window_ready;) tick();
-    tick();
-  }
-};
+constexpr size_t PROBE_WORDS = sizeof(Vtop::probes) / 4;
+using Probes = std::array<uint32_t, PROBE_WORDS>;
 
 uint64_t load(const uint8_t *bytes, size_t size) {
   uint64_t word = 0;
@@ -36,6 +23,38 @@ uint64_t load(const uint8_t *bytes, size_t size) {
 void store(uint8_t *bytes, uint64_t word, size_t size) {
   for (size_t n = 0; n < size; n++) bytes[n] = static_cast<uint8_t>(word >> 8 * n);
 }
+
+struct Core {
+  VerilatedContext context;
+  Vtop top{&context};
+  bool recording = false;
+  Probes mask{}, before{};
+  std::vector<uint8_t> samples;
+
+  void watch() {
+    Probes now;
+    for (size_t n = 0; n < PROBE_WORDS; n++) now[n] = top.probes[n] & mask[n];
+    if (now == before) return;
+    before = now;
+    size_t start = samples.size();
+    samples.resize(start + sizeof now);
+    for (size_t n = 0; n < PROBE_WORDS; n++) store(&samples[start + 4 * n], top.probes[n], 4);
+  }
+
+  // The outputs follow the inputs only after a `settle`; a `tick` includes one.
+  void settle() { top.eval(); }
+  void tick() {
+    top.clk = 0;
+    top.eval();
+    if (recording) watch();
+    top.clk = 1;
+    top.eval();
+  }
+  void tick_until_window_ready() {
+    for (settle(); !top.window_ready;) tick();
+    tick();
+  }
+};
 
 }  // namespace
 
@@ -120,4 +139,19 @@ EXPORT size_t core_receive(Core *core, uint8_t *data, size_t limit) {
 
 EXPORT void core_wait(Core *core, size_t cycles) {
   while (cycles-- && !core->top.attention) core->tick();
+}
+
+EXPORT size_t probes_size() { return sizeof(Probes); }
+
+EXPORT void core_record(Core *core, const uint8_t *mask) {
+  for (size_t n = 0; n < PROBE_WORDS; n++) core->mask[n] = load(mask + 4 * n, 4);
+  core->before = {};
+  core->recording = core->mask != Probes{};
+  core->samples = std::vector<uint8_t>();
+}
+
+// The bytes at `*samples` last until the core next runs or records.
+EXPORT size_t core_recorded(Core *core, const uint8_t **samples) {
+  *samples = core->samples.data();
+  return core->samples.size();
 }

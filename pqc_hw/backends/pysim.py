@@ -8,23 +8,26 @@ from amaranth import Cat
 from amaranth.sim import Simulator
 
 from ..config import Config
-from ..gateware.bus.direct import DirectCore
+from ..gateware.probes import ProbedCore
 from ..isa.registers import Register
-from .base import Backend
+from .simulation import Simulation
 
 _T = TypeVar("_T")
 
 
-class PysimBackend(Backend):
+class PysimBackend(Simulation):
     name = "pysim"
     patience = 256
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self._top = DirectCore(config.without_gate_cells())
+        self._top = ProbedCore(config.without_gate_cells())
         self._simulator = Simulator(self._top)
         self._simulator.add_clock(1e-6)
         self._simulator.add_testbench(self._serve)
+        self._simulator.add_process(self._watch)
+        self._mask = 0
+        self._samples: list[int] = []
         self._request: Callable[[Any], Awaitable[Any]] | None = None
         self._answer: Any = None
         # Ctrl-C reaches only the main thread, so it cannot leave a time step half done.
@@ -39,6 +42,21 @@ class PysimBackend(Backend):
                 self._answer = await self._request(ctx)
                 self._request = None
             await ctx.delay(0)  # time stands still between requests
+
+    async def _watch(self, ctx: Any) -> None:
+        before = 0
+        async for _, _, probes in ctx.tick().sample(self._top.probes):
+            if self._mask and probes & self._mask != before:
+                self._samples.append(probes)
+            before = probes & self._mask
+
+    def record(self, mask: int) -> None:
+        self._mask, self._samples = mask, []
+
+    def recorded(self) -> list[int]:
+        samples = self._samples
+        self.record(0)
+        return samples
 
     def _run(self, request: Callable[[Any], Awaitable[_T]]) -> _T:
         def simulate() -> _T:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..isa.registers import Register
-from .base import Backend
+from .simulation import Simulation
 from .verilator_build import library, missing_tools
 
 __all__ = ["VerilatorBackend", "missing_tools"]
@@ -22,6 +22,9 @@ _FUNCTIONS = {
     "core_send": (None, [_CORE, _BYTES, _SIZE, _SIZE]),
     "core_receive": (_SIZE, [_CORE, _BYTES, _SIZE]),
     "core_wait": (None, [_CORE, _SIZE]),
+    "probes_size": (_SIZE, []),
+    "core_record": (None, [_CORE, _BYTES]),
+    "core_recorded": (_SIZE, [_CORE, ctypes.POINTER(ctypes.c_void_p)]),
 }
 
 
@@ -34,7 +37,7 @@ def _load(path: Path) -> ctypes.CDLL:
     return harness
 
 
-class VerilatorBackend(Backend):
+class VerilatorBackend(Simulation):
     name = "verilator"
     patience = 100_000
 
@@ -67,6 +70,16 @@ class VerilatorBackend(Backend):
 
     def wait(self, cycles: int) -> None:
         self._harness.core_wait(self._core, cycles)
+
+    def record(self, mask: int) -> None:
+        self._harness.core_record(self._core, mask.to_bytes(self._harness.probes_size(), "little"))
+
+    def recorded(self) -> list[int]:
+        address, step = ctypes.c_void_p(), self._harness.probes_size()
+        size = self._harness.core_recorded(self._core, ctypes.byref(address))
+        data = ctypes.string_at(address, size)
+        self.record(0)
+        return [int.from_bytes(data[n : n + step], "little") for n in range(0, size, step)]
 
     def close(self) -> None:
         self._harness.core_close(self._core)

@@ -32,14 +32,14 @@ def _build(config: Config, directory: Path) -> None:
             f"the verilator backend needs {' and '.join(missing)} (on Debian or Ubuntu: "
             "apt-get install verilator make g++); the pysim backend needs nothing"
         )
-    from ..gateware.bus.direct import DirectCore
     from ..gateware.export import to_verilog
+    from ..gateware.probes import ProbedCore
 
     # Not in the cache itself, since make cannot work in a path with a space.
     with tempfile.TemporaryDirectory(prefix="pqc-hw-") as name:
         work = Path(name)
         # Verilator recomputes all that depends on an input at every step, so leave out the reset.
-        (work / "top.v").write_text(to_verilog(DirectCore(config), "top", reset=False))
+        (work / "top.v").write_text(to_verilog(ProbedCore(config), "top", reset=False))
         shutil.copy(_HARNESS, work)
         shared = ["-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"]
         options = ["--top-module", "top", *shared, "top.v", _HARNESS.name]

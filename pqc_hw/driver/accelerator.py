@@ -60,6 +60,11 @@ class Accelerator:
         return self._backend
 
     @property
+    def device(self) -> Device:
+        """The layer below, for tools that watch a simulation."""
+        return self._device
+
+    @property
     def last_run(self) -> Run | None:
         """The last command. None if it failed, or a signature's length left nothing to run."""
         return self._device.last_run

@@ -1,0 +1,17 @@
+"""What the simulators offer beyond a board."""
+
+from abc import abstractmethod
+
+from .base import Backend
+
+
+class Simulation(Backend):
+    """Runs a `ProbedCore`, whose probes it can record."""
+
+    @abstractmethod
+    def record(self, mask: int) -> None:
+        """From now on, keep the probes of each cycle in which one of these bits has changed."""
+
+    @abstractmethod
+    def recorded(self) -> list[int]:
+        """Stop recording, and return what was kept."""

@@ -1,0 +1,179 @@
+"""What a simulation can watch inside the core. Nothing here is part of a synthesised one.
+
+The probes are attached from outside, to the ports of the elaborated core's components. They show
+instructions, addresses and handshakes, and never data.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.hdl import Fragment
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import Out, connect, flipped
+
+from ..config import Config
+from .bus.direct import DirectCore
+from .control.queue import POSITION
+from .control.scoreboard import ENGINES
+from .expressions import any_of
+from .op import TAG
+from .sequential.order import is_for
+from .streams import fires
+
+_ENGINE = data.StructLayout(
+    {
+        "offered": 1,  # its next instruction depends on nothing that is still running
+        "issue": 1,
+        "issue_tag": TAG,
+        "retire": 1,
+        "retire_tag": TAG,
+        "working": 1,  # data moves
+        "memory_stall": 1,  # another client has the port that it wants
+        "buffer_stall": 1,
+    }
+)
+_ACCESS = data.StructLayout({"read": 1, "read_address": 16, "write": 1, "write_address": 16})
+
+PROBES = data.StructLayout(
+    {
+        "cycle": 32,  # the core's counter
+        "running": 1,
+        "decode": 1,  # `word`, from `position`, enters the decoder; else both are zero
+        "word": 32,
+        "position": POSITION,
+        "dispatch": 1,  # the oldest decoded instruction joins its engine's queue
+        "queue_full": 1,  # or it cannot
+        "host": 1,  # the core wants input or instructions, or has output
+        "keccak": 1,  # the permutation runs
+        "engines": data.ArrayLayout(_ENGINE, len(ENGINES)),
+        "rams": data.ArrayLayout(_ACCESS, 5),  # the buffer, then bank 0 of each group of slots
+    }
+)
+
+
+def mask(*names: str) -> int:
+    """The bits of these fields of `PROBES`."""
+    return sum((1 << PROBES[name].width) - 1 << PROBES[name].offset for name in set(names))
+
+
+def _components(fragment: Fragment, path: str = "") -> Iterator[tuple[str, Any]]:
+    for child, name, _ in fragment.subfragments:
+        found = [each for each in child.origins or () if isinstance(each, wiring.Component)]
+        if found:
+            yield f"{path}{name}", found[0]
+        yield from _components(child, f"{path}{name}.")
+
+
+def _blocked(*streams: Any) -> Value:
+    return any_of(each.valid & ~each.ready for each in streams)
+
+
+class ProbedCore(wiring.Component):
+    """A `DirectCore` with `probes`, a plain number with the layout `PROBES`."""
+
+    def __init__(self, config: Config) -> None:
+        self._config, self._core = config, DirectCore(config)
+        super().__init__({**self._core.signature.members, "probes": Out(PROBES.size)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.direct = fragment = Fragment.get(self._core, platform)
+        outside = self._core.signature.create()
+        for name in self._core.signature.members:
+            setattr(outside, name, getattr(self, name))
+        connect(m, flipped(outside), self._core)
+
+        parts = {path.removeprefix("core."): part for path, part in _components(fragment)}
+        m.submodules.probes = taps = Module()
+        probes = PROBES(self.probes)
+        attach = _attach_sequential if self._config.sequential else _attach_engines
+        decode, word, position = attach(taps, probes, parts)
+        (permutation,) = (part for path, part in parts.items() if path.endswith(".permutation"))
+        taps.d.comb += [
+            probes.cycle.eq(parts["supervisor"].cycles),
+            probes.running.eq(parts["supervisor"].running),
+            probes.decode.eq(decode),
+            probes.word.eq(Mux(decode, word, 0)),
+            probes.position.eq(Mux(decode, position, 0)),
+            probes.host.eq(parts["core"].registers.status.want.any()),
+            probes.keccak.eq(permutation.start | permutation.busy),
+        ]
+        names = ("buffer.ram", "polynomials.ram", ".bank0")
+        rams = [part for name in names for path, part in parts.items() if path.endswith(name)]
+        for access, ram in zip(probes.rams, rams, strict=False):
+            for name, port in ("read", ram.read), ("write", ram.write):
+                taps.d.comb += access[name].eq(port.en.any())
+                taps.d.comb += access[f"{name}_address"].eq(Mux(port.en.any(), port.addr, 0))
+        return m
+
+
+def _attach_engines(m: Module, probes: Any, parts: dict[str, Any]) -> tuple[Value, Value, Value]:
+    """Returns whether an instruction is decoded, its word, and its position."""
+    sequencer, scoreboard = parts["interpreter.sequencer"], parts["interpreter.scoreboard"]
+    hasher, array, codec = (parts[f"datapath.{name}"] for name in ("hash", "array", "codec"))
+    sponge, sampler = parts["datapath.hash.sponge"], parts["datapath.hash.sampler"]
+    coder = "datapath.codec.polynomials"
+    codec_reads = [port.request for port in codec.reads]
+    hashing = sponge.i, sponge.o, sampler.i, sampler.o
+    coding = parts[f"{coder}.encoder"].i, parts[f"{coder}.decoder"].i, codec.write, *codec_reads
+    hint_scan = parts["datapath.codec.block"].by16.index.any()
+    states = [  # what counts as work, the requests to the memory, and those to the buffer
+        (
+            probes.keccak | any_of(map(fires, hashing)) | _shuffling(parts),
+            [hasher.rows.request],
+            [hasher.read.request, hasher.write],
+        ),
+        (parts["datapath.array.sequencer"].beat.valid, [port.request for port in array.reads], []),
+        (
+            any_of(map(fires, coding)) | hint_scan,
+            [codec.rows_in.request, codec.rows_out.request],
+            [*codec_reads, codec.write],
+        ),
+    ]
+    for probe, port, (working, memory, buffer) in zip(
+        probes.engines, scoreboard.engines, states, strict=True
+    ):
+        m.d.comb += [
+            probe.offered.eq(port.issue.valid),
+            probe.issue.eq(fires(port.issue)),
+            probe.issue_tag.eq(Mux(fires(port.issue), port.issue.payload.tag, 0)),
+            probe.retire.eq(port.retire.valid),
+            probe.retire_tag.eq(Mux(port.retire.valid, port.retire.payload, 0)),
+            probe.working.eq(working),
+            probe.memory_stall.eq(_blocked(*memory)),
+            probe.buffer_stall.eq(_blocked(*buffer)),
+        ]
+    m.d.comb += [
+        probes.dispatch.eq(fires(scoreboard.i)),
+        probes.queue_full.eq(_blocked(scoreboard.i)),
+    ]
+    fetched = sequencer.i
+    return fires(fetched) & ~sequencer.jump.valid, fetched.payload.word, fetched.payload.position
+
+
+def _shuffling(parts: dict[str, Any]) -> Value | int:
+    ball = parts.get("datapath.hash.sampler.ball")
+    return 0 if ball is None else fires(ball.i)
+
+
+def _attach_sequential(m: Module, probes: Any, parts: dict[str, Any]) -> tuple[Value, Value, Value]:
+    """Likewise. An instruction counts as working for as long as its unit has it."""
+    interpreter = parts["interpreter"]
+    (issue,) = interpreter.engines
+
+    def rises(level: Value) -> Value:
+        m.d.sync += (before := Signal()).eq(level)
+        return level & ~before
+
+    m.d.comb += probes.dispatch.eq(rises(issue.valid))
+    for probe, engine in zip(probes.engines, ENGINES, strict=True):
+        with m.If(issue.valid & is_for(issue.payload, engine)):
+            m.d.comb += [
+                probe.offered.eq(probes.dispatch),
+                probe.issue.eq(probes.dispatch),
+                probe.retire.eq(issue.ready),
+                probe.working.eq(1),
+            ]
+    decode = rises(parts["interpreter.scalars"].read.en)
+    return decode, parts["interpreter.decoder"].word, interpreter.queue.position
