@@ -7,11 +7,10 @@ from amaranth import Const, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..isa.table import TABLE, Definition, Engine
+from ..isa.table import IN_FLIGHT, TABLE, Definition, Engine
 
 Code: Any = enum.Enum("Code", [mnemonic.upper() for mnemonic in TABLE], start=0)
 
-IN_FLIGHT = 4  # instructions that one engine holds, from dispatch to retirement
 TAG = range(IN_FLIGHT)
 
 # The operands by their roles in the instruction table, with registers already added in.

@@ -12,6 +12,7 @@ from .registers import Fault
 
 USER_OPCODES = range(28, 32)  # never assigned here
 CALL_DEPTH = 4
+IN_FLIGHT = 4  # instructions that one engine holds, from dispatch to retirement
 BLOCK_BYTES = 32  # the codec's block register: a seed, a digest, or a bit per coefficient
 PLAIN = "plain"  # the modulus 2^width, for plain arithmetic and logic
 PRIMES = (KEM_Q, DSA_Q)

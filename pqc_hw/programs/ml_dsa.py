@@ -1,8 +1,10 @@
-"""ML-DSA (FIPS 204). Hash instructions run in the order written; the rest are rescheduled."""
+"""ML-DSA (FIPS 204)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
+from ..config import Config
 from ..isa.operands import Reg
 from ..isa.registers import Fault
 from ..isa.table import BLOCK_BYTES
@@ -128,7 +130,6 @@ class _Signer:
         self.mask_seed, self.challenge = r.scratch(64), r.scratch(p.challenge_size)
         self.w1 = pieces(r.scratch(32 * p.w1_bits * p.k), p.k, 32 * p.w1_bits)
         self.room = r.config.slots - (p.l + p.k + 4)  # beside y, w, c and three in passing
-        self.next_mask: list[Poly] = []
 
     def _keep(self, make: Callable[[], Poly]) -> Callable[[], Poly]:
         if self.room <= 0:
@@ -148,9 +149,8 @@ class _Signer:
     def _mask(self, j: int, into: Poly | None = None) -> Poly:
         return self.r.draw(f"ug{self.p.z_bits}", (self.mask_seed, 64), _KAPPA + j, into)
 
-    def _sample_ahead(self, columns: range) -> None:
-        for j in columns if self.next_mask else ():
-            self._mask(j, self.next_mask[j])
+    def sample_first_mask(self) -> None:
+        """Nothing here, since each attempt samples its own."""
 
     def prepare(self) -> None:
         r, p, sk = self.r, self.p, self.sk
@@ -158,11 +158,7 @@ class _Signer:
         inputs = (sk.key, 32), (r.window["randomness"], 32), (self.mu, 64)
         r.digest("SHAKE256", self.mask_seed, 64, *inputs)
 
-        # With slots to spare, each attempt samples the next one's mask.
-        if self.room >= p.k * p.l + p.k + 2 * p.l:
-            self.room -= p.l
-            self.next_mask = [Poly(pinned=True) for _ in range(p.l)]
-            self._sample_ahead(range(p.l))
+        self.sample_first_mask()
         self.matrix = [
             [self._keep(partial(_entry, r, sk.rho, i, j)) for j in range(p.l)] for i in range(p.k)
         ]
@@ -174,39 +170,57 @@ class _Signer:
         r.require(Fault.PRIVATE_KEY)
         self.t0 = [self._keep(partial(self._t0, place)) for place in sk.t0]
 
-    def commit(self) -> tuple[list[Poly], list[Poly], Poly]:
-        """Returns y, w and c, all in the NTT domain."""
+    def attempts(self) -> None:
+        """The rejection loop, which falls through if it gives up."""
         r, p = self.r, self.p
-        y = [r.ntt(self.next_mask[j] if self.next_mask else self._mask(j)) for j in range(p.l)]
+        r.set(_REMAINING, MAX_ATTEMPTS)
+        r.label("attempt")
+        y = [r.ntt(self._mask(j)) for j in range(p.l)]
         r.addi(_KAPPA, _KAPPA, p.l)
         w = []
         for row, (place, _) in zip(self.matrix, self.w1, strict=True):
             w.append(r.dot((entry() for entry in row), y))
             r.pack(r.intt(w[-1]), place, f"high{p.w1_bits}")
-        early = p.l - 1  # these fit before w1 is ready; the last overlaps the checks
-        self._sample_ahead(range(early))
-        r.digest("SHAKE256", self.challenge, p.challenge_size, (self.mu, 64), *self.w1)
-        c = r.ntt(r.draw(f"sib{p.tau}", (self.challenge, p.challenge_size), 0))
-        self._sample_ahead(range(early, p.l))
-        return y, w, c
+        self.conclude(y, w, self.draw_challenge(), "reject")
+        r.label("reject")
+        r.loop(_REMAINING, "attempt")
 
-    def respond(self, y: list[Poly], w: list[Poly], c: Poly) -> tuple[list[Poly], list[Poly]]:
+    def draw_challenge(self) -> Poly:
+        """c in the NTT domain, from the packed w1."""
+        r, p = self.r, self.p
+        r.digest("SHAKE256", self.challenge, p.challenge_size, (self.mu, 64), *self.w1)
+        return r.ntt(r.draw(f"sib{p.tau}", (self.challenge, p.challenge_size), 0))
+
+    def conclude(self, y: list[Poly], w: list[Poly], c: Poly, reject: str) -> None:
+        """Halt with a signature, or go to `reject`. All are in the NTT domain, and are used up."""
+        self.r.addi(_ATTEMPTS, _ATTEMPTS, 1)
+        self.finish(*self.respond(y, w, c, reject), c)
+        self.r.bflag(reject)
+        self.r.halt(_ATTEMPTS)
+
+    def checks_ahead(self) -> int:
+        """How many polynomials the array runs ahead of the checks."""
+        return 2 if self.room > 0 else 0
+
+    def respond(
+        self, y: list[Poly], w: list[Poly], c: Poly, reject: str
+    ) -> tuple[list[Poly], list[Poly]]:
         """Returns z and w - c s2, or rejects at the first polynomial that is out of bounds."""
         r, p = self.r, self.p
         terms = [*zip(w, self.minus_s2, strict=True), *zip(y, self.s1, strict=True)]
-        ahead = 2 if self.room > 0 else 0  # how far the array runs ahead of the checks
+        ahead = self.checks_ahead()
         sums: list[Poly] = []
         for index in range(len(terms)):
             for total, secret in terms[len(sums) : index + ahead + 1]:
                 r.mac(total, c, secret())
-                sums.append(r.intt(total))
+                sums.append(r.intt(total, into=total))
             if index:
-                r.bflag("reject")
+                r.bflag(reject)
             if index < p.k:
                 r.normlow(sums[index], p.gamma2 - p.beta, f"high{p.w1_bits}")
             else:
                 r.norm(sums[index], p.gamma1 - p.beta)
-        r.bflag("reject")
+        r.bflag(reject)
         return sums[p.k :], sums[: p.k]
 
     def finish(self, z: list[Poly], remainder: list[Poly], c: Poly) -> None:
@@ -223,19 +237,87 @@ class _Signer:
                 r.norm(ct0, p.gamma2)
             r.makehint(r.add(remainder[i], ct0), self.w1[i][0], f"high{p.w1_bits}")
             r.puthint(self.signature.hints, p.omega, i, int(i == p.k - 1))
-        r.bflag("reject")
+
+
+@dataclass(frozen=True)
+class _Commitment:
+    """y and w of one attempt, in the NTT domain."""
+
+    y: list[Poly]
+    w: list[Poly]
+
+
+def _pinned(count: int) -> list[Poly]:
+    return [Poly(pinned=True) for _ in range(count)]
+
+
+class _PipelinedSigner(_Signer):
+    """For cores with slots to spare. While an attempt waits for its challenge, the array works
+    out the next one's commitment, from a mask that was partly sampled an attempt earlier still.
+
+    The loop holds two attempts, so that two sets of slots can take turns without being copied.
+    """
+
+    _EARLY = 3  # polynomials of a mask that Keccak can sample while the checks run
+
+    def __init__(self, r: Routine, p: DsaParams) -> None:
+        super().__init__(r, p)
+        self.room = self._spare(r.config, p)
+        self.commitments = [_Commitment(_pinned(p.l), _pinned(p.k)) for _ in range(2)]
+        self.w = _pinned(p.k)  # the latest, out of the NTT domain
+        self.early = _pinned(self._EARLY)
+
+    @classmethod
+    def _spare(cls, config: Config, p: DsaParams) -> int:
+        return config.slots - (2 * (p.l + p.k) + p.k + cls._EARLY + 4)
+
+    @classmethod
+    def fits(cls, config: Config, p: DsaParams) -> bool:
+        """Whether A, s1, s2 and t0 can be kept as well."""
+        return config.overlap and cls._spare(config, p) >= p.k * p.l + p.l + 2 * p.k
+
+    def checks_ahead(self) -> int:
+        return 2
+
+    def sample_first_mask(self) -> None:
+        for j, y in enumerate(self.commitments[0].y):
+            self._mask(j, y)
+
+    def _commit(self, mask: list[Poly], to: _Commitment) -> None:
+        """Then move kappa on, and begin the mask after this one."""
+        r = self.r
+        for sampled, y in zip(mask, to.y, strict=True):
+            r.ntt(sampled, into=y)
+        for (first, *row), w, result in zip(self.matrix, to.w, self.w, strict=True):
+            r.dot((entry() for entry in row), to.y[1:], onto=r.mul(first(), to.y[0], into=w))
+            r.intt(w, into=result)
+        r.addi(_KAPPA, _KAPPA, self.p.l)
+        for j, poly in enumerate(self.early):
+            self._mask(j, poly)
+
+    def _attempt(self, this: _Commitment, following: _Commitment, reject: str) -> None:
+        r, p = self.r, self.p
+        for w, (place, _) in zip(self.w, self.w1, strict=True):
+            r.pack(w, place, f"high{p.w1_bits}")
+        late = [self._mask(j, following.y[j]) for j in range(self._EARLY, p.l)]
+        c = self.draw_challenge()
+        self._commit(self.early + late, following)
+        self.conclude(this.y, this.w, c, reject)
+        r.label(reject)
+
+    def attempts(self) -> None:
+        odd, even = self.commitments
+        self._commit(odd.y, odd)
+        self.r.set(_REMAINING, MAX_ATTEMPTS // 2)
+        self.r.label("odd attempt")
+        self._attempt(odd, even, "even attempt")
+        self._attempt(even, odd, "reject")
+        self.r.loop(_REMAINING, "odd attempt")
 
 
 def sign(r: Routine, p: DsaParams) -> None:
     """The result is the number of attempts."""
-    signer = _Signer(r, p)
+    signer = (_PipelinedSigner if _PipelinedSigner.fits(r.config, p) else _Signer)(r, p)
     signer.prepare()
-    r.set(_REMAINING, MAX_ATTEMPTS)
-    r.label("attempt")
-    r.addi(_ATTEMPTS, _ATTEMPTS, 1)
-    y, w, c = signer.commit()
-    signer.finish(*signer.respond(y, w, c), c)
-    r.halt(_ATTEMPTS)
-    r.label("reject")
-    r.loop(_REMAINING, "attempt")
+    signer.attempts()
     r.fail(Fault.ATTEMPTS)

@@ -1,4 +1,4 @@
-"""ML-KEM (FIPS 203). Hash instructions run in the order written; the rest are rescheduled."""
+"""ML-KEM (FIPS 203)."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -91,6 +91,11 @@ def decaps(r: Routine, p: KemParams) -> None:
     dk, ciphertext = _PrivateKey(p), r.window["ciphertext"]
     ek_hash, message, rejection, secret = r.scratch(32), r.scratch(32), r.scratch(32), r.scratch(64)
 
+    # Keccak would idle during the decryption, which lasts about two rows of the matrix.
+    matrix = _transposed_matrix(r, p, dk.ek)
+    for index in range(max(0, min(2 * p.k, r.config.slots - p.k - 3))):
+        matrix(*divmod(index, p.k))
+
     r.digest("SHA3-256", ek_hash, 32, (dk.ek, p.public_size))
     product = r.dot(
         (r.ntt(r.unpack(ciphertext + 32 * p.du * j, f"d{p.du}")) for j in range(p.k)),
@@ -101,11 +106,6 @@ def decaps(r: Routine, p: KemParams) -> None:
     r.match(dk.hash, 32)
     r.require(Fault.PRIVATE_KEY)
     r.pack(r.sub(v, r.intt(product)), message, "d1")
-
-    # Keccak would idle during the decryption, which lasts about two rows of the matrix.
-    matrix = _transposed_matrix(r, p, dk.ek)
-    for index in range(max(0, min(2 * p.k, r.config.slots - p.k - 3))):
-        matrix(*divmod(index, p.k))
 
     r.digest("SHA3-512", secret, 64, (message, 32), (dk.hash, 32))
     t = (r.unpack(dk.ek + _POLY * j, "mod12") for j in range(p.k))

@@ -6,17 +6,17 @@ from itertools import combinations
 from ..config import Config
 from ..isa.assembler import Item
 from ..isa.table import Engine
-from .schedule import Step
+from .dependencies import Step
 
 
 def _read_slots(step: Step) -> list[int]:
-    return sorted(slot for kind, slot, _ in step.reads if kind == "slot")
+    instruction = step.instruction
+    return sorted({instruction.values[role] for role in "dab" if role in instruction.reads})
 
 
 def _overlap(start: int, end: int, other: Step) -> int:
     """Cycles that the span shares with the time in which `other` moves its polynomial."""
-    other_end = other.start + other.cost.latency
-    return max(0, min(end, other_end) - max(start, other_end - other.cost.busy))
+    return max(0, min(end, other.end) - max(start, other.end - other.work))
 
 
 def _conflicts(steps: list[Step], config: Config) -> dict[int, Counter[int]]:
@@ -33,11 +33,11 @@ def _conflicts(steps: list[Step], config: Config) -> dict[int, Counter[int]]:
         target, sources = step.instruction.values["d"], _read_slots(step)
         for a, b in combinations(sources, 2):
             add(a, b, config.rows)
-        start, end = step.start, step.start + step.cost.latency
+        start, end = step.start, step.end
         for other in others:
             # The estimates drift, so count a margin on either side.
             shared = _overlap(start - config.rows, end + config.rows, other)
-            shared = shared * step.cost.busy // (end - start + 2 * config.rows)
+            shared = shared * step.work // (end - start + 2 * config.rows)
             if "d" in other.instruction.values:
                 add(target, other.instruction.values["d"], shared)
             elif "a" in other.instruction.values:

@@ -3,106 +3,243 @@
 The scoreboard makes any order that keeps the dependencies correct, so this only decides speed.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise, zip_longest
 
 from ..config import Config
-from ..isa.assembler import Item
+from ..errors import ProgramError
+from ..isa.assembler import Item, Label, Program, link
 from ..isa.instruction import Instruction
-from ..isa.operands import Reg
+from ..isa.operands import Target
 from ..isa.table import Engine
-from .costs import Cost, cost
+from .costs import Timelines
+from .dependencies import Block, Step, blocks, keeps_seed
 
-# State that an engine updates in order, so that a later instruction need not wait for the result.
-_ORDERED = {"sponge", "block", "flag", "register"}
-
-Resource = tuple[str, int, int]  # the kind of state, then which of it
+_BRANCH = 3  # cycles from a branch's decision to the issue of what follows
+_HASH, _HASH_AND_CODEC = (Engine.HASH,), (Engine.HASH, Engine.CODEC)
 
 
-@dataclass(eq=False)
-class Step:
-    """An instruction with its estimated place in time."""
-
-    instruction: Instruction
-    cost: Cost
-    reads: set[Resource]
-    writes: set[Resource]
-    start: int = 0
-    urgency: int = 0  # the longest chain of cycles that waits for it
-    after: dict["Step", int] = field(default_factory=dict)  # the delay from each one's start
+@dataclass(frozen=True)
+class _Outcome:
+    order: Block
+    times: list[tuple[int, int]]  # the start and end of each
+    engines: Timelines
+    branch: int  # when a branch on the flag that follows is decided
 
     @property
-    def engine(self) -> Engine:
-        return self.instruction.definition.engine
+    def ends(self) -> dict[Step, int]:
+        return {step: end for step, (_, end) in zip(self.order, self.times, strict=True)}
+
+    @property
+    def end(self) -> int:
+        return max(end for _, end in self.times)
 
 
-def _resources(instruction: Instruction, names: frozenset[str]) -> set[Resource]:
-    """Different base registers are taken to point at different memory."""
-    found = set()
-    for name in names:
-        value = instruction.values.get(name, 0)
-        if name == "address":
-            base = value if isinstance(value, Reg) else Reg(0, value)
-            words = range(base.offset, base.offset + instruction.size, 8)
-            found |= {("buffer", base.index, word) for word in words}
-        elif name == "rd":
-            found.add(("register", value.index, 0))
-        else:
-            found.add(("slot" if name in ("d", "a", "b") else name, value, 0))
-    return found
+class _Graph:
+    """The dependencies of a block, and those that keep the `fixed` engines to the order of `steps`.
+
+    `backwards`, time runs from the block's end to its start, and so do the `steps`.
+    """
+
+    def __init__(self, steps: Block, fixed: Iterable[Engine] = (), backwards: bool = False) -> None:
+        self.steps, self.backwards = steps, backwards
+        self.successors = {step: step.successor for step in steps if step.successor}
+        self.after = {step: {} if backwards else dict(step.after) for step in steps}
+        if backwards:
+            self.successors = {later: step for step, later in self.successors.items()}
+            for step in steps:
+                for earlier in filter(self.after.__contains__, step.after):
+                    self.after[earlier][step] = step.after[earlier]
+        for engine in fixed:
+            for earlier, later in pairwise(step for step in steps if step.engine is engine):
+                self.after[later].setdefault(earlier, False)
+        self._keep_hashes_whole()
+        self.followers: dict[Step, Block] = {step: [] for step in steps}
+        for step in steps:
+            for earlier in filter(self.after.__contains__, self.after[step]):
+                self.followers[earlier].append(step)
+
+    def _keep_hashes_whole(self) -> None:
+        """A hash begins only after every other hash or sample that any part of it needs."""
+        needs: dict[Step, dict[Step, bool]] = {}
+        parts: Block = []
+        for step in self.steps:
+            found: dict[Step, bool] = {}
+            for earlier in filter(needs.__contains__, self.after[step]):
+                found |= {earlier: False} if earlier.engine is Engine.HASH else needs[earlier]
+            needs[step] = found
+            if step.engine is Engine.HASH:
+                for needed in found if parts else ():
+                    if needed not in parts:
+                        self.after[parts[0]].setdefault(needed, False)
+                parts = [*parts, step] if step in self.successors else []
 
 
-def _step(instruction: Instruction, seed: Instruction | None, config: Config) -> Step:
-    definition = instruction.definition
-    reads = _resources(instruction, instruction.reads)
-    reads |= {("register", v.index, 0) for v in instruction.values.values() if isinstance(v, Reg)}
-    if seed and definition.uses("seed"):
-        reads |= _resources(seed, frozenset({"address"}))
-    writes = _resources(instruction, definition.writes)
-    return Step(instruction, cost(instruction, config), reads, writes)
+class _Scheduler:
+    """Orders one block, which begins at `floor` on `engines`."""
+
+    def __init__(self, block: Block, config: Config, engines: Timelines, floor: int) -> None:
+        self._block, self._engines, self._floor = block, engines, floor
+        self._idle = Timelines(config)
+        self._latency: dict[Step, int] = {}
+        for step in block:
+            self._idle.copy().add(step, 0)
+            self._latency[step] = step.end
+
+    def best(self, before_branch: bool) -> _Outcome:
+        """The best of the written order and five attempts, each made from the best before it.
+
+        An engine that is kept to its order tells the others what it will be waiting for.
+        """
+        attempts: list[Callable[[_Outcome], _Outcome]] = [
+            lambda last: self._forwards(last, _HASH),
+            lambda last: self._there_and_back(last, _HASH, _HASH_AND_CODEC, 4),
+            lambda last: self._forwards(last, (Engine.CODEC,)),
+            lambda last: self._there_and_back(last, _HASH, _HASH, 12),
+            lambda last: self._there_and_back(last, (), _HASH, 12),
+        ]
+        best = self._run(_Graph(self._block, Engine), self._latency)
+        for attempt in attempts if len(self._block) > 2 else ():
+            best = min(best, attempt(best), key=lambda o: o.end + o.branch * before_branch)
+        for step, times in zip(best.order, best.times, strict=True):
+            step.start, step.end = times
+        return best
+
+    def _forwards(self, last: _Outcome, fixed: Iterable[Engine]) -> _Outcome:
+        graph = _Graph(last.order, fixed)
+        return self._run(graph, self._chains(graph))
+
+    def _there_and_back(
+        self, last: _Outcome, fixed: Iterable[Engine], then: Iterable[Engine], patience: int
+    ) -> _Outcome:
+        """A schedule from the end shows how urgent each step is, given all that follows it."""
+        back = self._run(_Graph(last.order[::-1], fixed, backwards=True), last.ends)
+        return self._run(_Graph(back.order[::-1], then), back.ends, patience)
+
+    def _chains(self, graph: _Graph) -> dict[Step, int]:
+        """For each step, the longest chain of cycles from its start to the block's end."""
+        urgency = dict(self._latency)
+        for step in reversed(graph.steps):
+            for later in graph.followers[step]:
+                in_turn = step.work * (later.engine is step.engine)
+                delay = self._latency[step] if graph.after[later][step] else in_turn
+                urgency[step] = max(urgency[step], delay + urgency[later])
+        return urgency
+
+    def _run(self, graph: _Graph, urgency: dict[Step, int], patience: int = 0) -> _Outcome:
+        """List scheduling: the engine that can start something soonest takes the most urgent step
+        that it could start within `patience` cycles of that."""
+        after, followers = graph.after, graph.followers
+        before, floor = (self._idle, 0) if graph.backwards else (self._engines, self._floor)
+        engines = before.copy()
+        missing = {step: len(after[step].keys() & after.keys()) for step in after}
+        candidates = [step for step in after if not missing[step]]
+        order: Block = []
+        hashing = None  # the next part of the hash that is under way
+        dispatched = floor
+        while candidates:
+            floors = {kind: max(floor, engine.room) for kind, engine in engines.of.items()}
+            starts = {}
+            for step in candidates:
+                if hashing in (None, step) or step.engine is not Engine.HASH:
+                    ready = floors[step.engine]
+                    for earlier, waits in after[step].items():
+                        time = earlier.end if waits else earlier.start
+                        ready = time if time > ready else ready
+                    starts[step] = engines.of[step.engine].earliest(step, ready), ready
+            first = min(starts, key=starts.__getitem__)
+            limit = starts[first][0] + patience
+            rivals = (s for s in starts if s.engine is first.engine and starts[s][0] <= limit)
+            step = max(rivals, key=urgency.__getitem__)
+
+            dispatched = max(dispatched, floors[step.engine])
+            engines.add(step, starts[step][1])
+            hashing = graph.successors.get(step) if step.engine is Engine.HASH else hashing
+            order.append(step)
+            candidates.remove(step)
+            for follower in followers[step]:
+                missing[follower] -= 1
+                if not missing[follower]:
+                    candidates.append(follower)
+        order.sort(key=lambda step: step.start)
+        times = [(step.start, step.end) for step in order]
+        return _Outcome(order, times, engines, max(dispatched, engines.of[Engine.CODEC].free))
 
 
-def _order(block: list[Step], free: dict[Engine, int]) -> list[Step]:
-    """List scheduling: start what can start soonest, and of those the most urgent."""
-    for step in reversed(block):
-        step.urgency = max(step.urgency, step.cost.latency)
-        for earlier, delay in step.after.items():
-            earlier.urgency = max(earlier.urgency, delay + step.urgency)
+def _ordered(parts: list[Block | Item], config: Config) -> list[Step | Item]:
+    result: list[Step | Item] = []
+    engines, floor, end, branch = Timelines(config), 0, 0, 0
+    for part, following in zip_longest(parts, parts[1:]):
+        if isinstance(part, list):
+            on_flag = isinstance(following, Instruction) and following.definition.uses("flag")
+            best = _Scheduler(part, config, engines, floor).best(on_flag)
+            engines, end, branch = best.engines, max(end, best.end), best.branch
+            result += best.order
+            continue
+        result.append(part)
+        if isinstance(part, Instruction):
+            if part.definition.uses("flag"):
+                floor = branch + _BRANCH
+            elif not ("target" in part.values or part.mnemonic == "ret"):
+                floor = end
+    return result
 
-    ordered, waiting = [], dict.fromkeys(block)
-    while waiting:
-        ready = [step for step in waiting if waiting.keys().isdisjoint(step.after)]
-        for step in ready:
-            ends = (earlier.start + delay for earlier, delay in step.after.items())
-            step.start = max([free[step.engine], *ends])
-        step = min(ready, key=lambda step: (step.start, -step.urgency))
-        if step.engine is not Engine.CONTROL:
-            free[step.engine] = step.start + step.cost.busy
-        ordered.append(step)
-        del waiting[step]
-    return ordered
+
+def _with_setups(ordered: Iterable[Step | Item]) -> list[Step | Item]:
+    """Put each `hash` and `seed` back, but for a `seed` that would change nothing."""
+    result: list[Step | Item] = []
+    seed = None
+    for item in ordered:
+        if isinstance(item, Step) and item.setup:
+            if item.setup.mnemonic == "hash":
+                result.append(item.setup)
+            elif seed is None or seed.values != item.setup.values:
+                result.append(seed := item.setup)
+        result.append(item)
+        if not keeps_seed(item.instruction if isinstance(item, Step) else item, seed):
+            seed = None
+    return result
 
 
 def schedule(items: list[Item], config: Config) -> list[Step | Item]:
-    """Reorder between labels and branches, which stay in place."""
-    result: list[Step | Item] = []
-    steps: list[Step] = []
-    block: list[Step] = []
-    free = dict.fromkeys(Engine, 0)
-    seed = None
-    for item in items:
-        if not isinstance(item, Instruction) or item.definition.uses("flow"):
-            result += [*_order(block, free), item]
-            block = []
-            if isinstance(item, Instruction) and item.definition.uses("flag"):
-                free = {engine: max(time, free[Engine.CODEC]) for engine, time in free.items()}
-            continue
-        seed = item if item.mnemonic == "seed" else seed
-        step = _step(item, seed, config)
-        touched = step.reads | step.writes
-        for earlier in steps:
-            if shared := earlier.writes & touched | earlier.reads & step.writes:
-                in_order = all(kind in _ORDERED for kind, _, _ in shared)
-                step.after[earlier] = earlier.cost.busy if in_order else earlier.cost.latency
-        steps.append(step)
-        block.append(step)
-    return [*result, *_order(block, free)]
+    """Reorder a built-in routine between its labels and branches, which stay in place.
+
+    Its addresses from different registers must never meet.
+    """
+    return _with_setups(_ordered(list(blocks(items, bases_differ=True)), config))
+
+
+def _items(program: Program) -> list[Item] | None:
+    """With a label at each branch's target. None if a branch leaves the program."""
+    items: list[Item] = list(program.words)
+    targets = set()
+    for position, word in enumerate(program.words):
+        with suppress(ProgramError):  # an unknown word stays where it is
+            items[position] = instruction = Instruction.decode(word)
+            if any(isinstance(operand, Target) for operand in instruction.definition.operands):
+                targets.add(target := position + instruction.values["target"])
+                items[position] = instruction.replace(target=str(target))
+    if not targets <= set(range(len(items))):
+        return None
+    for target in sorted(targets, reverse=True):
+        items.insert(target, Label(str(target)))
+    return items
+
+
+def reorder(program: Program, config: Config) -> Program:
+    """`program`, in an order that is estimated to be quicker on a core with this Config.
+
+    It gives the same outputs, and leaves the same in the slots and the buffer.
+    """
+    items = _items(program)
+    if items is None or not config.overlap:  # without overlap, every order takes the same time
+        return program
+    for hashes_move in (True, False):  # moving them may add seeds, for which there may be no room
+        parts = list(blocks(items, bases_differ=False, hashes_move=hashes_move))
+        ordered = _with_setups(_ordered(parts, config))
+        words, _ = link(item.instruction if isinstance(item, Step) else item for item in ordered)
+        if len(words) <= max(len(program.words), config.queue_depth):
+            break
+    return replace(program, words=words)

@@ -9,9 +9,10 @@ from pqc_hw.isa.instruction import Instruction
 from pqc_hw.params import lookup
 from pqc_hw.programs import ml_kem
 from pqc_hw.programs.allocate import allocate
+from pqc_hw.programs.dependencies import Step
 from pqc_hw.programs.place import place
 from pqc_hw.programs.routine import Routine
-from pqc_hw.programs.schedule import Step, schedule
+from pqc_hw.programs.schedule import schedule
 
 SCHEME = lookup("ML-KEM-512")
 DATA = 2048  # bytes, so few that most accesses overlap another

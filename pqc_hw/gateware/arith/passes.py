@@ -6,9 +6,10 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ...isa.table import IN_FLIGHT
 from ..expressions import lookup
 from ..memory.geometry import Geometry
-from ..op import ENGINE, IN_FLIGHT, TAG, Code
+from ..op import ENGINE, TAG, Code
 from ..streams import Fifo, fires
 from .ale import Mode
 from .beat import Kind, beat_layout, is_transform

@@ -6,9 +6,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...isa.table import TABLE, Definition, Engine
+from ...isa.table import IN_FLIGHT, TABLE, Definition, Engine
 from ..expressions import any_of, select
-from ..op import ENGINE, IN_FLIGHT, OP, has, runs_on
+from ..op import ENGINE, OP, has, runs_on
 from ..streams import fires, next_index
 
 ENGINES = (Engine.HASH, Engine.ARRAY, Engine.CODEC)
