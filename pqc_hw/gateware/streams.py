@@ -45,7 +45,8 @@ class Fifo(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         entries = [Signal(self._shape, name=f"entry{n}") for n in range(self._depth)]
-        head, tail = Signal(range(self._depth)), Signal(range(self._depth))
+        head = Signal(range(self._depth))
+        tail = Signal(range(self._depth))
         level = Signal(range(self._depth + 1))
 
         m.d.comb += [

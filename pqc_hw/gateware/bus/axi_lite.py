@@ -85,7 +85,8 @@ class WishboneToAxi(wiring.Component):
         m = Module()
         axi, bus = self.axi, self.wishbone
         selected = bus.cyc & bus.stb
-        busy, awaited = Signal(), Signal()
+        busy = Signal()
+        awaited = Signal()
         answered = axi.bvalid & axi.bready | axi.rvalid & axi.rready
         failed = axi.bvalid & axi.bresp[1] | axi.rvalid & axi.rresp[1]
         m.d.comb += [
