@@ -3,11 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..errors import InputError
+from ..formats.reading import MIB
 from ..params import HASHES
 from .files import open_message
 from .options import Commands, add_command, at_least, choose, connect
 from .report import ran
 from .status import SUCCESS
+
+_LENGTH_LIMIT = 64 * MIB  # the output is held in memory
 
 
 def register(commands: Commands) -> None:
@@ -25,6 +29,8 @@ def register(commands: Commands) -> None:
 def hash_file(args: Namespace) -> int:
     """Hash a file with SHA-3 or SHAKE."""
     function = choose(args.algorithm, HASHES)
+    if (args.length or 0) > _LENGTH_LIMIT:
+        raise InputError(f"--length is above the limit of {_LENGTH_LIMIT:,} bytes")
     with open_message(args.file) as message, connect(args) as (hw, _):
         digest = hw.hash(function.name, message, args.length)
     print(f"{digest.hex()}  {args.file}  ({ran(hw)})")

@@ -6,17 +6,21 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 from ..config import Config
-from ..errors import ConfigError
-from .reading import naming, read_text
+from ..errors import ConfigError, InputError
+from .reading import KIB, naming, parse_nested, read_text
+
+LIMIT = 64 * KIB
 
 
 def read_config(path: Path) -> Config:
-    text = read_text(path)
+    text = read_text(path, LIMIT)
     with naming(path):
         try:
-            settings = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
+            settings = parse_nested(tomllib.loads, text)
+        except ValueError as error:
             raise ConfigError(f"not valid TOML: {error}") from None
+        except InputError as error:
+            raise ConfigError(str(error)) from None
         known = ["profile", *(field.name for field in fields(Config))]
         if unknown := [name for name in settings if name not in known]:
             raise ConfigError(f"unknown field {unknown[0]!r}; choose from {', '.join(known)}")

@@ -1,5 +1,6 @@
 """Keys in DER: PKCS#8 and SubjectPublicKeyInfo, as the IETF's LAMPS profiles define them."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from asn1crypto import core
 
 from ..errors import InputError, InvalidKeyError
 from ..params import DSAS, KEMS, Scheme
+from .reading import KIB
 
 _NIST = "2.16.840.1.101.3.4"
 _OIDS: dict[Scheme, str] = {
@@ -73,6 +75,10 @@ class _PrivateKeyChoice(core.Choice):
 
 _MALFORMED = (ValueError, TypeError, LookupError, RecursionError)  # as asn1crypto raises them
 
+# asn1crypto takes quadratic time over a long tag or identifier. No key is as long as this one.
+_LONG_NUMBER = re.compile(rb"(?<![\x80-\xff])[\x80-\xff]{8192}")
+LIMIT = 128 * KIB
+
 
 def dump(key: Key) -> bytes:
     """A private key is written as its seed, the form that every other library reads."""
@@ -85,6 +91,8 @@ def dump(key: Key) -> bytes:
 
 def load(data: bytes) -> Key | None:
     """The key, or a certificate's. None if `data` is no such structure."""
+    if len(data) > LIMIT or _LONG_NUMBER.search(data):
+        return None
     for parse in (_public, _private, _encrypted, _certificate):
         with suppress(*_MALFORMED):
             return parse(data)

@@ -3,13 +3,18 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 from ..errors import Error, InputError
 
-MIB = 1 << 20
+KIB, MIB = 1 << 10, 1 << 20
+LINE_LIMIT = 1000  # characters; parsers take quadratic time or memory on a long line
+NESTING_LIMIT = 32
+
+_T = TypeVar("_T")
 
 
 @contextmanager
@@ -30,19 +35,41 @@ def read_bytes(path: Path, limit: int = MIB) -> bytes:
 
 def within(data: bytes, limit: int) -> bytes:
     if len(data) > limit:
-        raise InputError(f"larger than the limit of {limit // MIB} MiB")
+        size = f"{limit // KIB} KiB" if limit < MIB else f"{limit // MIB} MiB"
+        raise InputError(f"larger than the limit of {size}")
     return data
 
 
-def read_text(path: Path) -> str:
-    text = decode(read_bytes(path))
+def read_text(path: Path, limit: int = MIB) -> str:
+    text = decode(read_bytes(path, limit))
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > LINE_LIMIT:
+            raise InputError(
+                f"{path}: line {number} is longer than the limit of {LINE_LIMIT:,} characters"
+            )
     return text
 
 
+def parse_nested(parse: Callable[[str], _T], text: str) -> _T:
+    """`parse` gives lists and dicts. Whatever handles those may recurse, so they are shallow."""
+    with suppress(RecursionError):
+        document = parse(text)
+        level: list[Any] = [document]
+        for _ in range(NESTING_LIMIT + 1):
+            level = [member for each in level for member in _members(each)]
+            if not level:
+                return document
+    raise InputError(f"nested deeper than the limit of {NESTING_LIMIT} levels")
+
+
+def _members(value: Any) -> Iterable[Any]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
 def read_binary(path: Path, size: int) -> bytes:
-    """A byte string saved raw, in hex or in base64. Raw unless only another way gives `size`."""
+    """A byte string saved raw, in hex or in base64. Raw unless another way gives `size`."""
     data = read_bytes(path)
     return next((reading for reading in readings(data) if len(reading) == size), data)
 
@@ -55,12 +82,15 @@ def decode(data: bytes) -> str:
 
 
 def readings(data: bytes) -> Iterator[bytes]:
-    """The byte strings that a file may stand for: itself, then as hex, then as base64."""
-    yield data
+    """The byte strings that a file may stand for: as hex, then as base64, then itself.
+
+    Text comes first, since its line ends may give it the very length of some other raw key.
+    """
     text = "".join(decode(data).split())
     for parse in (from_hex, from_base64):
         with suppress(ValueError):
             yield parse(text)
+    yield data
 
 
 def from_hex(text: str) -> bytes:

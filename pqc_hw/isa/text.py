@@ -18,9 +18,9 @@ def assemble(text: str) -> Program:
     """Assemble `text`. An error names the line."""
     assembler = Assembler()
     symbols: dict[str, int] = {}
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         try:
-            _parse_line(re.split("[;#]", line)[0].strip(), assembler, symbols)
+            _parse_line(" ".join(re.split("[;#]", line)[0].split()), assembler, symbols)
         except ProgramError as error:
             raise ProgramError(f"line {number}: {error}") from None
     return assembler.assemble()

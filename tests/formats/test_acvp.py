@@ -158,7 +158,7 @@ def test_shapes_of_file(read, save):
 
 REFUSED = [
     (b"{", "not valid JSON"),
-    (b"[" * 100_000, "not valid JSON"),
+    (b"[" * 100_000, "nested deeper than the limit"),
     (b"[1]", "expected one ACVP vector set"),
     (b'{"testGroups": {}}', "testGroups must be a list"),
     (b'{"testGroups": [{"tgId": 1, "tests": [{}]}]}', "tests must be a list"),

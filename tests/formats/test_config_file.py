@@ -27,7 +27,7 @@ def test_the_base_is_fast(tmp_path):
         ("slot = 8", "unknown field 'slot'"),
         ("profile = [1]", "unknown profile"),
         ("radix: 4", "not valid TOML.*line 1"),
-        pytest.param("radix = " + "[" * 100_000, "not valid TOML", id="nested"),
+        pytest.param("radix = " + "[\n" * 10_000, "nested deeper than", id="nested"),
     ],
 )
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, text, message):

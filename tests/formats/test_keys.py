@@ -148,6 +148,13 @@ def test_raw_keys_are_known_by_their_length(read, spell):
     assert read(spell(SEED), schemes=[DSA]) == PrivateKey(DSA, SEED)
 
 
+def test_hex_whose_line_ends_give_it_the_length_of_another_key(read):
+    key = bytes(1568)
+    text = (textwrap.fill(key.hex(), 100) + "\n").encode()
+    assert len(text) == KEMS[2].private_size
+    assert read(text, PublicKey, KEMS) == PublicKey(KEMS[2], key)
+
+
 def test_a_raw_seed_that_looks_like_hex_is_still_raw(read):
     assert read(b"0" * 64, schemes=KEMS[:1]).seed == b"0" * 64
 

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 
 from ...errors import InputError
 from ...params import Params, lookup
-from ..reading import MIB, decode, naming, read_bytes, within
+from ..reading import MIB, decode, naming, parse_nested, read_bytes, within
 
 LIMIT = 128 * MIB  # before and after gzip
+VALUE_LIMIT = 1_000_000  # each takes some hundred bytes of memory, however short its text
 
 _T = TypeVar("_T")
 _TYPES = {str: "a string", int: "a whole number", bool: "true or false"}
@@ -90,9 +91,11 @@ def _parse(data: bytes) -> Any:
             data = within(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LIMIT + 1), LIMIT)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"damaged gzip data: {error}") from None
+    if sum(map(data.count, b",[{")) > VALUE_LIMIT:
+        raise InputError(f"has more than the limit of {VALUE_LIMIT:,} JSON values")
     try:
-        return json.loads(decode(data))
-    except (ValueError, RecursionError) as error:
+        return parse_nested(json.loads, decode(data))
+    except ValueError as error:
         raise InputError(f"not valid JSON: {error}") from None
 
 
