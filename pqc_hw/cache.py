@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from platformdirs import user_cache_path
 
 from .errors import ToolError
@@ -55,25 +55,37 @@ def cached(kind: str, inputs: object, make: Callable[[Path], object], *, kept: i
     """
     parent = cache_directory() / kind
     directory = parent / digest(inputs)[:24]
-    lock = FileLock(directory.with_suffix(".lock"))
     try:
         parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        with _lock(directory):
+            if not _whole(directory):
+                _remake(directory, make)
+            (directory / _STAMP).touch()
+    except BrokenPipeError:
+        raise  # from showing progress
     except OSError as error:
         raise ToolError(
-            f"cannot build in {parent}: {error.strerror}; PQC_HW_CACHE names another place"
+            f"cannot build in {parent}: {error}; PQC_HW_CACHE names another place"
         ) from None
-    try:
-        if not _whole(directory):
-            shutil.rmtree(directory, ignore_errors=True)
-            directory.mkdir()
-            make(directory)
-            _seal(directory)
-        (directory / _STAMP).touch()
-    finally:
-        lock.release()
     _evict(parent, kept)
     return directory
+
+
+def _lock(directory: Path, timeout: float = -1) -> BaseFileLock:
+    return FileLock(directory.with_suffix(".lock"), timeout)
+
+
+def _remake(directory: Path, make: Callable[[Path], object]) -> None:
+    if directory.is_file():
+        directory.unlink()
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir()
+    try:
+        make(directory)
+        _seal(directory)
+    except BaseException:
+        shutil.rmtree(directory, ignore_errors=True)  # eviction sees only whole products
+        raise
 
 
 def _seal(directory: Path) -> None:
@@ -85,14 +97,16 @@ def _seal(directory: Path) -> None:
 def _whole(directory: Path) -> bool:
     try:
         hashes = dict(json.loads((directory / _STAMP).read_text()))
-        return all(digest((directory / name).read_bytes()) == hashes[name] for name in hashes)
+        intact = (digest((directory / name).read_bytes()) == hashes[name] for name in hashes)
+        return bool(hashes) and all(intact)
     except (OSError, TypeError, ValueError):
         return False
 
 
 def _evict(parent: Path, kept: int) -> None:
-    with suppress(FileNotFoundError):  # another process is doing the same
+    with suppress(OSError):  # another process is doing the same, or is using the product
         stamps = sorted(parent.glob(f"*/{_STAMP}"), key=lambda each: each.stat().st_mtime)
         for stamp in stamps[:-kept]:
-            stamp.unlink()
-            shutil.rmtree(stamp.parent, ignore_errors=True)
+            with _lock(stamp.parent, timeout=0):
+                stamp.unlink()
+                shutil.rmtree(stamp.parent, ignore_errors=True)

@@ -36,7 +36,8 @@ def _build(config: Config, directory: Path) -> None:
     from ..gateware.probes import ProbedCore
 
     # Not in the cache itself, since make cannot work in a path with a space.
-    with tempfile.TemporaryDirectory(prefix="pqc-hw-") as name:
+    # After an interruption, a compiler may still be writing there.
+    with tempfile.TemporaryDirectory(prefix="pqc-hw-", ignore_cleanup_errors=True) as name:
         work = Path(name)
         # Verilator recomputes all that depends on an input at every step, so leave out the reset.
         (work / "top.v").write_text(to_verilog(ProbedCore(config), "top", reset=False))
@@ -59,5 +60,6 @@ def verilate(work: Path, output: str, arguments: list[str]) -> Path:
     ]
     run = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
     if run.returncode:
-        raise ToolError(f"Verilator could not build the core:\n{run.stderr[-2000:]}")
+        cause = run.stderr[-2000:].strip() or f"it ended with status {run.returncode}"
+        raise ToolError(f"Verilator could not build the core:\n{cause}")
     return work / "obj_dir" / output

@@ -3,8 +3,11 @@
 import argparse
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 
 from ..errors import Error, TimingError
 from . import (
@@ -24,7 +27,7 @@ from . import (
     signature,
     soc,
 )
-from .status import BAD_INPUT, CLOSED_PIPE, FAILED, INTERRUPTED
+from .status import BAD_INPUT, CLOSED_PIPE, FAILED, INTERRUPTED, TERMINATED
 
 __all__ = ["main"]
 
@@ -54,7 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         args = _parser().parse_args(argv)
-        return args.run(args)
+        with _orderly_termination():
+            return args.run(args)
     except KeyboardInterrupt:
         return _stop("interrupted", INTERRUPTED)
     except BrokenPipeError:
@@ -67,6 +71,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         _discard_output()
         return _stop(str(error), BAD_INPUT)
+    except MemoryError:
+        return _stop("out of memory", BAD_INPUT)
+
+
+@contextmanager
+def _orderly_termination() -> Iterator[None]:
+    """`kill` unwinds like Ctrl-C, so that no draft, build or simulator is left behind."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_stop("terminated", TERMINATED)))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -33,17 +33,22 @@ def keygen(args: Namespace) -> int:
     scheme = choose(args.algorithm, SCHEMES)
     seed = random_or(args.seed, f"an {scheme.name} seed", scheme.seed_size)
     public, private = Output(args.public), Output(args.private, secret=True)
-    for path in (args.private, args.public):
-        # Whatever it holds: a raw key cannot be told from other bytes.
-        if not args.force and path.is_file() and path.stat().st_size:
-            raise InputError(f"{path}: already exists; give --force to overwrite it")
+    _check_unused(args)
     with saving(args, [private, public]), connect(args) as (hw, _):
         driver = hw.ml_kem if isinstance(scheme, KemParams) else hw.ml_dsa
         key = driver(scheme.name).keygen(seed)[0]
         public.data = keys.dump(keys.PublicKey(scheme, key), args.format)
         private.data = keys.dump(keys.PrivateKey(scheme, seed), args.format)
+        _check_unused(args)  # again, since a first run builds for a minute
     print(ran(hw))
     return SUCCESS
+
+
+def _check_unused(args: Namespace) -> None:
+    for path in (args.private, args.public):
+        # Whatever it holds: a raw key cannot be told from other bytes.
+        if not args.force and path.is_file() and path.stat().st_size:
+            raise InputError(f"{path}: already exists; give --force to overwrite it")
 
 
 def _seed(text: str) -> bytes:

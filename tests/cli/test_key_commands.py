@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import os
+import shlex
 from pathlib import Path
 
 import pytest
@@ -139,3 +140,22 @@ def test_a_key_that_the_core_refuses_gives_no_secret(cli):
     status, _, err = cli("encaps --key ek --ciphertext c --secret k")
     assert (status, list(files())) == (2, ["ek"])
     assert "not reduced modulo q" in err
+
+
+def test_a_key_that_appears_during_keygen_is_kept(cli, tmp_path, monkeypatch):
+    def dump(key, form):
+        (tmp_path / "key").write_text("another process's")
+        return b"ours"
+
+    monkeypatch.setattr("pqc_hw.formats.keys.dump", dump)
+    assert cli("keygen ML-KEM-512 --public pub --private key").status == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["another process's"]
+
+
+@pytest.mark.parametrize("name", ["a b", "-x", "$(touch x);'`y`\"", "[bold]{0}%s", "clé.der"])
+def test_a_file_s_name_is_only_a_name(cli, tmp_path, name):
+    key, signature = (shlex.quote(f"{name}{suffix}") for suffix in ("", ".sig"))
+    assert cli(f"keygen ML-DSA-44 --public pub --private={key}").status == 0
+    assert cli(f"sign --key={key} --signature={signature} pub").status == 0
+    assert cli(f"verify --key pub --signature={signature} pub").status == 0
+    assert {path.name for path in tmp_path.iterdir()} == {"pub", name, f"{name}.sig"}

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -50,3 +51,54 @@ def test_help_loads_nothing_slow():
     loaded = {line.split()[-1] for line in ended.stderr.splitlines()}
     assert "pqc_hw.cli" in loaded
     assert not loaded & {"amaranth", "rich", "asn1crypto.x509"}
+
+
+@pytest.fixture
+def sign(cli, tmp_path):
+    """The command that signs standard input, in a folder with a key and an earlier signature."""
+    assert cli("keygen ML-DSA-44 --public pub --private key").status == 0
+    (tmp_path / "sig").write_text("earlier")
+    yield [*COMMAND, "sign", "--key", "key", "--signature", "sig", "-", "--backend", "model"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["key", "pub", "sig"]
+    assert (tmp_path / "sig").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_leaves_the_files_as_they_were(sign, name, status):
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(sign, stdin=PIPE, stderr=PIPE, preexec_fn=heed) as process:
+        process.stdin.write(bytes(1 << 20))  # more than a pipe holds, so the work has begun
+        process.send_signal(getattr(signal, name))
+        assert process.wait(30) == status
+        assert b"Traceback" not in process.stderr.read()
+
+
+def test_a_disk_that_fills_up_leaves_the_files_as_they_were(sign):
+    import resource
+
+    cap = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1000, 1000))
+    quiet = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    ended = subprocess.run(sign, input=b"", capture_output=True, preexec_fn=cap, env=quiet)
+    assert ended.returncode == 2
+    assert ended.stderr.endswith(b"pqc-hw: sig: File too large\n")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_results_that_cannot_be_written_are_no_success():
+    with Path("/dev/full").open("wb") as full:
+        ended = subprocess.run(HASH, input=b"", stdout=full, stderr=PIPE)
+    assert ended.returncode == 2
+    assert ended.stderr.endswith(b"No space left on device\n")
+
+
+def test_a_compiler_that_is_killed_leaves_no_build(tmp_path):
+    (tmp_path / "verilator").write_text("#!/bin/sh\nkill -KILL $$\n")
+    (tmp_path / "verilator").chmod(0o755)
+    (tmp_path / "small.toml").write_text('profile = "tiny"\nalgorithms = ["ML-KEM-512"]')
+    (work := tmp_path / "work").mkdir()
+    places = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PQC_HW_CACHE": work, "TMPDIR": work}
+    command = [*HASH[:-1], "verilator", "--config", tmp_path / "small.toml"]
+    ended = subprocess.run(command, input=b"", capture_output=True, env=os.environ | places)
+    assert ended.returncode == 2
+    assert ended.stderr.endswith(b"could not build the core:\nit ended with status -9\n")
+    assert [path.name for path in work.rglob("*") if path.suffix != ".lock"] == ["verilator"]
