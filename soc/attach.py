@@ -1,5 +1,6 @@
 """Adding a core to a SoC: which one, on which clock, and its place on the bus."""
 
+import re
 import sys
 from typing import Any
 
@@ -63,6 +64,8 @@ def add_pqc(
 
 
 def _check(soc: Any, name: str) -> None:
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):  # it goes into Verilog, C and file names
+        raise ConfigError(f"a name is a letter, then letters, digits or _, not {name!r}")
     if hasattr(soc, name):
         raise ConfigError(f"the SoC already has a {name!r}; give this core another name=")
     if soc.csr.data_width != 32:

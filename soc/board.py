@@ -42,7 +42,7 @@ def generate(build: Build) -> Design:
     with tools.quiet():
         soc = create(build)
         build.clear()
-        if " " not in str(build.directory.absolute()):
+        if tools.plain(build.directory.absolute()):
             return _generate(soc, build.directory)
         with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:  # for LiteX's makefiles
             design = _generate(soc, Path(work))

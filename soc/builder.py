@@ -17,7 +17,7 @@ from litex.soc.integration import builder
 from .. import firmware
 from ..boards import flow, sizes
 from ..cache import cached, contents, source_digest
-from ..errors import ConfigError, ToolError
+from ..errors import ConfigError
 from ..firmware import header, known_answers
 from . import tools
 from .design import describe, open_device
@@ -69,9 +69,7 @@ class Builder(builder.Builder):
             if not isinstance(getattr(self.soc, "pqc", None), Peripheral):
                 raise ConfigError("the SoC has no core called 'pqc'; call add_pqc(soc) first")
             tools.require(self.soc.cpu.gcc_triple, simulator=False)
-            for path in (self.software_dir, builder.soc_directory, str(FIRMWARE)):
-                if " " in path:
-                    raise ToolError(f"LiteX's makefiles cannot use a path with a space: {path}")
+            tools.require_plain(self.software_dir, builder.soc_directory, FIRMWARE)
         if "PQC_BOOT_LOCKED" in self.soc.constants:
             self.bios_console = "disable"
         device = open_device(self.soc.platform) if self.build_backend == "litex" else None
@@ -146,7 +144,9 @@ def compile_firmware(output_dir: str | Path, sources: Sequence[str | Path]) -> b
         raise ConfigError(f"{output_dir} holds no SoC that was built with pqc_hw.soc.Builder")
     if "main_ram" not in json.loads((built / "csr.json").read_text())["memories"]:
         raise ConfigError("firmware runs from main_ram, which this SoC lacks")
-    paths = " ".join(str(Path(source).absolute()) for source in sources)
+    files = [str(Path(source).absolute()) for source in sources]
+    tools.require_plain(built, *files)
+    paths = " ".join(files)
     with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:
         command = ["make", "-f", f"{FIRMWARE}/program.mk", f"BUILD_DIR={built}", f"SOURCES={paths}"]
         tools.run("compile the firmware", command, Path(work))

@@ -3,17 +3,32 @@
 import io
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from itertools import filterfalse
 from pathlib import Path
 
 from litex.soc.cores.cpu import CPU_GCC_TRIPLE_RISCV32
 
 from ..backends import verilator_build
 from ..errors import ToolError
+
+
+def plain(path: str | Path) -> bool:
+    """Whether make and the shell take `path` for a name. LiteX's makefiles quote nothing."""
+    return re.fullmatch(r"[\w/.+@~-]+", str(path)) is not None
+
+
+def require_plain(*paths: str | Path) -> None:
+    for path in filterfalse(plain, paths):
+        raise ToolError(
+            "LiteX's makefiles cannot use a path with a space, or any sign but . + @ ~ - and _: "
+            f"{str(path)!r}"
+        )
 
 
 def _search_path() -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from litex.soc.integration.soc import SoCRegion
 from litex_boards.targets import radiona_ulx3s
-from pqc_hw.soc import Builder, SimSoC, add_pqc
+from pqc_hw.soc import Builder, SimSoC, add_pqc, compile_firmware
 
-from pqc_hw import Config, ConfigError, FitError
+from pqc_hw import Config, ConfigError, FitError, ToolError
 from pqc_hw.isa.shell import REGISTERS
 from pqc_hw.tools import Report
 
@@ -31,6 +31,8 @@ def test_a_stock_board_gets_the_core_its_memories_and_the_commands(tmp_path):
     assert b"no seed: the SoC has no entropy_word" in bios
     assert b"INSECURE" not in bios
     assert "module pqc_shell" in (tmp_path / "gateware/pqc_shell.v").read_text()
+    with pytest.raises(ToolError, match="cannot use a path"):
+        compile_firmware(tmp_path, ["$(shell true).c"])
 
 
 def test_a_memory_that_cannot_grow_is_named():
@@ -47,6 +49,20 @@ def test_a_second_core_needs_its_own_name():
         add_pqc(soc, "compact")
     add_pqc(soc, "compact", name="second")
     assert soc.bus.regions["second"].origin != soc.bus.regions["pqc"].origin
+
+
+@pytest.mark.parametrize("name", ["", "2nd", "a-b", "a b", "../a", "a;endmodule", "a\n"])
+def test_a_name_that_is_no_identifier_is_refused(name):
+    with pytest.raises(ConfigError, match="a name is a letter"):
+        add_pqc(SimSoC(), name=name)
+
+
+@pytest.mark.parametrize("name", ["a b", "$(touch x)", "a;b", "`a`", "a'b", "a#b", "a:b", "a\nb"])
+def test_a_path_that_make_would_misread_is_refused(tmp_path, name):
+    add_pqc(soc := SimSoC(), "tiny")
+    with pytest.raises(ToolError, match="cannot use a path"):
+        Builder(soc, output_dir=tmp_path / name).build(run=False)
+    assert not list(tmp_path.iterdir())
 
 
 def test_narrow_csrs_are_refused():
