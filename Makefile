@@ -9,7 +9,7 @@ apt-get = sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
 	$$sudo apt-get update -qq && $$sudo apt-get install -qqy $(1) || { \
 		echo "This target needs: sudo apt-get install $(1)" >&2; exit 1; }
 
-.PHONY: demo test test-slow lint docs vectors corners boards verilator riscv-gcc icarus
+.PHONY: demo test test-slow proofs mutants fuzz lint docs vectors corners boards verilator riscv-gcc icarus
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/base.stamp
@@ -20,6 +20,19 @@ test: $(VENV)/test.stamp verilator riscv-gcc icarus
 
 test-slow: $(VENV)/test.stamp verilator riscv-gcc icarus
 	$(BIN)/pytest -m slow
+
+proofs: $(VENV)/test.stamp
+	$(BIN)/pytest tests/proofs -m "slow or not slow"
+
+# Each mutant's result is kept in build/mutants, so a second run does just the rest.
+mutants: $(VENV)/test.stamp verilator
+	$(BIN)/python -m tests.mutation
+
+FUZZ_SECONDS ?= 60
+
+fuzz: $(VENV)/fuzz.stamp
+	for parser in key config program acvp description; do \
+		$(BIN)/python -m tests.fuzz $$parser -max_total_time=$(FUZZ_SECONDS) || exit; done
 
 # mypy gets the package as it is installed, with boards/, soc/ and firmware/ inside it.
 lint: $(VENV)/test.stamp
@@ -99,3 +112,7 @@ $(VENV)/base.stamp: pyproject.toml | $(BIN)/pip
 $(VENV)/test.stamp: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --disable-pip-version-check --editable '.[test]'
 	@touch $@ $(VENV)/base.stamp
+
+$(VENV)/fuzz.stamp: $(VENV)/test.stamp
+	$(BIN)/pip install --disable-pip-version-check --editable '.[fuzz]'
+	@touch $@

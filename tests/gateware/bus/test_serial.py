@@ -156,7 +156,9 @@ class Host:
 
     async def _frame(self, data, intact):
         ctx, port = self._ctx, self._bridge.request
-        for payload in (*({"data": byte} for byte in data), {"end": 1, "intact": intact}):
+        # Any bytes may happen to end in their own check, so `intact` counts only at the end.
+        pieces = [{"data": byte, "intact": self._rng.getrandbits(1)} for byte in data]
+        for payload in (*pieces, {"end": 1, "intact": intact}):
             ctx.set(port.payload, payload)
             ctx.set(port.valid, 1)
             await ctx.tick()

@@ -2,6 +2,7 @@
 
 import struct
 from functools import cache
+from itertools import product
 
 import pytest
 from amaranth import Module
@@ -279,10 +280,42 @@ def test_abort_stops_a_dma_that_nothing_answers():
     bench.run(host)
 
 
-@seeded(15, data=st.binary(max_size=30))
-def test_the_stream_registers_carry_any_length(data, rng):
+@seeded(5)
+def test_the_window_answers_each_access_once_while_the_dma_has_it(rng):
+    """An answer takes two cycles of `cyc` and `stb`, and gives nothing."""
+    bench, shell, _ = system(64)
+    bus = shell.window
+
+    async def host(ctx):
+        await strobe(ctx, shell.registers.dma_list, LIST)  # nothing answers, so it stays busy
+        waiting = False
+        for _ in range(60):
+            ctx.set(bus.cyc, cyc := rng.random() < 0.8)
+            ctx.set(bus.stb, stb := rng.random() < 0.8)
+            assert (ctx.get(bus.ack), ctx.get(bus.dat_r)) == (waiting and cyc and stb, 0)
+            waiting = cyc and stb and not waiting
+            await ctx.tick()
+
+    bench.run(host)
+
+
+def test_the_interrupt_means_that_the_core_is_idle_or_waits():
     bench, shell, core = system(64)
-    ports = shell.registers
+
+    async def host(ctx):
+        for notify, busy, want in product((0, 1), (0, 1), Want):
+            ctx.set(shell.registers.notify, notify)
+            ctx.set(core.registers.status, {"busy": busy, "want": want})
+            assert ctx.get(shell.interrupt) == (notify and (not busy or want != Want(0)))
+
+    bench.run(host)
+
+
+@pytest.mark.parametrize("length", [0, 3, 4, 8, 9, 13, 30])
+@seeded(2)
+def test_the_stream_registers_carry_any_length(length, rng):
+    bench, shell, core = system(64)
+    ports, data = shell.registers, rng.randbytes(length)
 
     async def play(ctx):
         await give_output(ctx, core, await take_input(ctx, core, 0, rng))

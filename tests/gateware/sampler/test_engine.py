@@ -9,7 +9,7 @@ from pqc_hw.gateware.sampler.engine import HashEngine
 from pqc_hw.isa.encodings import FILTERS
 from pqc_hw.params import HASHES
 
-from ..harness import bench_of, receive, seeded, send, watch
+from ..harness import Trace, bench_of, receive, seeded, send, watch
 from ..memories import from_rows, serve_reads, serve_row_writes, serve_writes
 from ..reference import digest, sampled
 from ..values import from_pieces, pieces
@@ -72,7 +72,8 @@ class Script:
             self.final[self.free : self.free + size] = output
             self.free += 200
 
-    def check(self, lanes=8, keccak="round"):
+    def check(self, lanes=8, keccak="round", patience=0):
+        """With `patience`, the host waits so many cycles before it takes each output's end."""
         bench, dut = bench_of(engine, lanes, keccak)
         rng, buffer, retired = self.rng, bytearray(self.buffer), []
         slots = [[0] * GEOMETRY.rows for _ in self.polys]
@@ -81,8 +82,20 @@ class Script:
             while len(retired) < len(self.ops):
                 await ctx.tick()
 
+        async def dawdle(ctx):
+            port, trace = dut.output, Trace([], [])
+            while len(trace.payloads) < count:
+                (piece,) = await ctx.tick().sample(port.payload).until(port.valid)
+                await ctx.tick().repeat(patience if piece.last else 1)
+                ctx.set(port.ready, 1)
+                await ctx.tick()
+                ctx.set(port.ready, 0)
+                trace.payloads.append(piece)
+            return trace
+
+        count = sum(len(pieces(output)) for output in self.outputs)
         got, *_ = bench.run(
-            receive(dut.output, sum(len(pieces(output)) for output in self.outputs), rng),
+            dawdle if patience else receive(dut.output, count, rng),
             send(dut.engine.issue, self.ops, rng),
             send(dut.input, self.inputs, rng),
             finish,
@@ -128,3 +141,12 @@ def test_a_replay_spares_the_hash_that_follows(codes, rng):
     script.sample(rng.choice(sorted(SHORT)))
     script.hash(*codes)
     script.check()
+
+
+@seeded(2)
+def test_the_next_digest_waits_for_a_host_that_is_slow_to_take_the_last(rng):
+    script = Script(rng)
+    for _ in range(3):
+        script.hash("emit")
+        script.hash("squeeze")
+    script.check(patience=60)

@@ -1,14 +1,17 @@
 """The hasher's message, and the filters behind the sponge."""
 
 import pytest
+from amaranth import Value
 
 from pqc_hw.gateware.sequential.ball import Ball
 from pqc_hw.gateware.sequential.hasher import Hasher
 from pqc_hw.gateware.sequential.loader import Loader
+from pqc_hw.gateware.streams import fires
 from pqc_hw.isa.encodings import FILTERS, FORMATS, Distribution
+from pqc_hw.params import HASHES
 
 from ..codec.formats import WIDTH
-from ..harness import paced, seeded, send, transfers
+from ..harness import bench_of, hold, paced, seeded, send, transfers, watch
 from ..reference import digest, sampled
 from ..values import pieces
 from .rig import State, run
@@ -101,3 +104,32 @@ def test_a_digest_is_stored(rng):
         "squeeze", State(bytes(len(text))), rng, lambda unit: [send(unit.digest, octets(text), rng)]
     )
     assert after.octets == text
+
+
+@seeded(3)
+def test_an_emitted_digest_leaves_the_buffer_alone(rng):
+    text, before, emitted = rng.randbytes(rng.randint(1, 20)), rng.randbytes(24), []
+
+    def tasks(unit):
+        output = watch(emitted, fires(unit.output), unit.output.payload.data)
+        return [send(unit.digest, octets(text), rng), hold(unit.output.ready, 1), output]
+
+    _, after = absorbed("emit", State(before), rng, tasks, value=len(text))
+    assert (bytes(emitted), after.octets) == (text, before)
+
+
+@pytest.mark.parametrize("number", range(len(FILTERS)), ids=lambda n: FILTERS[n].name)
+def test_a_sample_asks_its_xof_for_more_than_any_filter_needs(number):
+    bench, unit = bench_of(hasher)
+    kind, message = FILTERS[number], unit.message
+
+    async def task(ctx):
+        ctx.set(unit.op.payload, {"hits": {"sample": 1}, "variant": number})
+        for signal in (unit.op.valid, unit.span.exhausted, message.ready):
+            ctx.set(signal, 1)
+        asked = Value.cast(message.payload.function), message.payload.length
+        return await ctx.tick().sample(*asked).until(message.valid & message.payload.last)
+
+    [(function, length)] = bench.run(task)
+    assert HASHES[function] == kind.xof
+    assert length >= 1 << 31

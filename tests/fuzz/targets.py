@@ -1,0 +1,120 @@
+"""Each parser of the project's own: a function of bytes that may raise only `Error`, and seeds."""
+
+import gzip
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from pqc_hw import Error
+from pqc_hw.config import PROFILES
+from pqc_hw.formats import keys
+from pqc_hw.formats.acvp import read_vectors, response, run_cases
+from pqc_hw.formats.config import read_config, to_toml
+from pqc_hw.formats.reading import read_binary, read_text
+from pqc_hw.isa import assemble, disassemble, link
+from pqc_hw.params import DSAS, SCHEMES
+
+from ..formats.test_keys import RSA, THEIRS, Encoding, certificate, private_file
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+class Target(NamedTuple):
+    parse: Callable[[Path], object]
+    seeds: list[bytes]
+
+    def run(self, data: bytes, file: Path) -> None:
+        file.write_bytes(data)
+        with suppress(Error):
+            self.parse(file)
+
+
+def key(file):
+    keys.holds_key(file)
+    read_binary(file, 32)
+    for kind in (keys.PublicKey, keys.PrivateKey):
+        with suppress(Error):
+            found = keys.read_key(file, kind, SCHEMES)
+            if kind is keys.PublicKey:
+                assert len(found.data) == found.scheme.public_size
+            else:
+                assert found.seed is None or len(found.seed) == found.scheme.seed_size
+                assert found.expanded is None or len(found.expanded) == found.scheme.private_size
+
+
+def config(file):
+    file.write_text(to_toml(first := read_config(file)))
+    assert read_config(file) == first
+
+
+def program(file):
+    first = assemble(read_text(file))
+    try:
+        assert assemble(disassemble(first)).words == first.words
+    except Error as error:
+        raise AssertionError("its disassembly was refused") from error
+
+
+def _answering(**answers):
+    return SimpleNamespace(**{name: lambda *_, it=it, **__: it for name, it in answers.items()})
+
+
+# It answers at once, so that the time goes to the parser.
+_SCHEME = _answering(
+    keygen=(b"", b""),
+    encaps=(b"", b""),
+    **dict.fromkeys(("decaps", "sign", "sign_mu", "sign_internal"), b""),
+    **dict.fromkeys(("verify", "verify_mu", "verify_internal"), True),
+)
+_CORE = _answering(ml_kem=_SCHEME, ml_dsa=_SCHEME, hash=b"")
+
+
+def acvp(file):
+    vectors = read_vectors(file)
+    vectors.name.encode(errors="backslashreplace")
+    cases = [case for case in vectors.cases if case.fields.get("testType") != "MCT"]
+    json.loads(response(vectors, run_cases(_CORE, cases, vectors)))
+
+
+def description(file):
+    link.described(file.read_bytes())
+
+
+def _vectors(header, group, test):
+    groups = [{"tgId": 1, "testType": "AFT", **group, "tests": [{"tcId": 1, **test}]}]
+    return json.dumps({**header, "testGroups": groups}).encode()
+
+
+_SETS = [
+    _vectors({"algorithm": "SHAKE-128"}, {}, {"msg": "00", "len": 8, "outLen": 8, "md": ""}),
+    _vectors(
+        {"algorithm": "ML-KEM", "mode": "encapDecap"},
+        {"parameterSet": "ML-KEM-512", "function": "decapsulation", "keyFormat": "seed"},
+        {"d": "00", "z": "00", "c": "00", "k": ""},
+    ),
+    _vectors(
+        {"algorithm": "ML-DSA", "mode": "sigGen"},
+        {"parameterSet": "ML-DSA-44", "signatureInterface": "external", "preHash": "pure"},
+        {"deterministic": True, "sk": "00", "message": "00", "context": ""},
+    ),
+]
+_KEYS = keys.PrivateKey(DSAS[0], bytes(32)), keys.PublicKey(DSAS[0], bytes(DSAS[0].public_size))
+
+TARGETS = {
+    "key": Target(
+        key,
+        [keys.dump(each, form) for each in _KEYS for form in keys.FORMATS]
+        + [certificate(Encoding.DER), private_file(RSA), private_file(THEIRS, password=b"x")],
+    ),
+    "config": Target(config, [to_toml(each).encode() for each in PROFILES.values()]),
+    "program": Target(
+        program,
+        [path.read_bytes() for path in EXAMPLES.glob("*.s")]
+        + [b".stream m\nagain: hash shake128\nabsorbs m\nntt p[r1+2], p0\n.word 0x1f\njump again"],
+    ),
+    "acvp": Target(acvp, [*_SETS, gzip.compress(_SETS[0]), b'[{"acvVersion": ""}, %s]' % _SETS[1]]),
+    "description": Target(description, [link.description(each) for each in PROFILES.values()]),
+}
