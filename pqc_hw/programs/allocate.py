@@ -7,6 +7,10 @@ from ..isa.instruction import Instruction
 from ..params import KEM_Q
 from .routine import Poly, Routine
 
+# With no more slots than this, the engines would soon wait for each other's. So results then
+# replace their operands, and a spill comes early enough to leave a slot for the next sample.
+_FEW = 16
+
 
 def _polys(item: Item) -> dict[str, Poly]:
     values = item.values.items() if isinstance(item, Instruction) else ()
@@ -17,6 +21,7 @@ class _Allocator:
     def __init__(self, routine: Routine) -> None:
         self.routine = routine
         self.form = "mod12" if routine.q == KEM_Q else "u24"
+        self.frugal = routine.config.overlap and routine.config.slots <= _FEW
         self.items: list[Item] = []
         # Reusing the slot that has been free longest leaves the scheduler most room.
         self.free = deque(range(routine.config.slots))
@@ -45,6 +50,9 @@ class _Allocator:
             if poly is not result:
                 self._release(poly)
         if result is not None:
+            vacated = self.free and self.free[-1] in slots.values()
+            if self.frugal and vacated and result not in self.slots:
+                self.slots[result] = self.free.pop()
             slots["d"] = self._occupy(result, operands)
             self.saved.discard(result)
             self._release(result)
@@ -58,12 +66,14 @@ class _Allocator:
 
     def _occupy(self, poly: Poly, keep: list[Poly]) -> int:
         if poly not in self.slots:
-            self.slots[poly] = self.free.popleft() if self.free else self._spill(keep)
+            victims = [each for each in self.slots if not each.pinned and each not in keep]
+            if not self.free or (self.frugal and len(self.free) == 1 and victims):
+                self.free.append(self._spill(victims))
+            self.slots[poly] = self.free.popleft()
         return self.slots[poly]
 
-    def _spill(self, keep: list[Poly]) -> int:
+    def _spill(self, victims: list[Poly]) -> int:
         """Free the slot of the variable that is needed last (Belady's rule)."""
-        victims = (poly for poly in self.slots if not poly.pinned and poly not in keep)
         victim = max(victims, key=lambda poly: self.uses[poly][0])
         slot = self.slots.pop(victim)
         if victim not in self.saved:
