@@ -27,6 +27,8 @@ class ModelBackend(Backend):
         self.machine = Machine(self.config, self._rom.memory)
         self._values = dict.fromkeys(regs.REGISTERS, 0) | regs.constants(self.config)
         self._owners: dict[int, int] = {}  # the algorithm whose seed each key slot holds
+        self._locked: set[int] = set()
+        self._key_use: tuple[int, ...] = ()
         self._dirty = self._refused = False
         self._queue: list[int] = []
         self._end(Fault.NONE, empty_queue=True)
@@ -43,14 +45,24 @@ class ModelBackend(Backend):
         self._fault = fault
         self._raw = False
         self._new_owner: dict[int, int] = {}
+        self._new_locks: set[int] = set()
         if empty_queue:
             self._queue.clear()
             self._pc = 0
             self._overflow = False
 
     def _start(
-        self, algorithm: int, operation: int, key_source: int, key_slot: int, external_mu: int
+        self,
+        algorithm: int,
+        operation: int,
+        key_source: int,
+        key_slot: int,
+        external_mu: int,
+        lock: int,
     ) -> None:
+        key_use = (algorithm, operation, key_source == KeySource.SLOT, key_slot, external_mu)
+        repeats = key_use == self._key_use and self._dirty and not self._fault
+        self._key_use = key_use
         self._fault, self._refused, self._values[regs.RESULT] = Fault.NONE, False, 0
         argument = self._values[regs.ARGUMENT]
         entry: Any = (algorithm, operation, key_source)
@@ -65,14 +77,18 @@ class ModelBackend(Backend):
             self._fault = Fault.UNSUPPORTED
             return
         if key_source == KeySource.SLOT:
-            if operation == Operation.KEYGEN and key_slot < self.config.key_slots:
-                self._owners.pop(key_slot, None)
-                self._new_owner = {key_slot: algorithm}
-            elif self._owners.get(key_slot) != algorithm:
+            fills = operation == Operation.KEYGEN
+            writable = key_slot < self.config.key_slots and key_slot not in self._locked
+            if not (writable if fills else self._owners.get(key_slot) == algorithm):
                 self._fault = Fault.KEY_SLOT
                 return
+            if fills:
+                self._owners.pop(key_slot, None)
+                self._new_owner = {key_slot: algorithm}
+                self._new_locks = {key_slot} if lock else set()
         self._dirty = True
-        scalars = [argument, external_mu, self._rom.memory.keys + regs.KEY_SLOT_BYTES * key_slot]
+        seed = self._rom.memory.keys + regs.KEY_SLOT_BYTES * key_slot
+        scalars = [argument, external_mu, seed, int(repeats)]
         start = self._rom.entries[entry]
         self._run = self.machine.run(self._rom.words.__getitem__, start, scalars, trusted=True)
 
@@ -91,6 +107,7 @@ class ModelBackend(Backend):
         except StopIteration as halt:
             self._values[regs.RESULT] = halt.value
             self._owners |= self._new_owner
+            self._locked |= self._new_locks
             self._end(Fault.NONE, self._raw)
         except Trap as trap:
             self._end(trap.fault, self._raw)

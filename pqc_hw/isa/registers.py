@@ -40,11 +40,12 @@ class Operation(enum.IntEnum):
 
 
 class KeySource(enum.IntEnum):
-    """Where a private key comes from or, in key generation, goes."""
+    """Where a key comes from or, in key generation, goes."""
 
     WINDOW = 0  # expanded, in the window
     SEED = 1  # a seed in the window; the expanded key stays in scratch
     SLOT = 2  # a seed in a key slot; likewise
+    SAME = 3  # a public key in the window, unchanged since the last command
 
 
 class Want(enum.IntEnum):
@@ -69,7 +70,7 @@ class Fault(enum.IntEnum):
 
     NONE = 0, "no error"
     UNSUPPORTED = 1, "this core has no such algorithm or operation"
-    KEY_SLOT = 2, "the key slot does not exist, or holds no key of this algorithm"
+    KEY_SLOT = 2, "the key slot does not exist, is locked, or holds no key of this algorithm"
     PUBLIC_KEY = 3, "the public key has a coefficient that is not reduced modulo q"
     PRIVATE_KEY = 4, "the private key has a wrong hash, or a coefficient out of range"
     ATTEMPTS = 5, "every signing attempt was rejected, so the private key is not genuine"
@@ -153,9 +154,10 @@ COMMAND = Register(
     (
         Field("algorithm", 5, "What to run.", Algorithm),
         Field("operation", 3, "Which of its operations.", Operation),
-        Field("key_source", 2, "Where the private key comes from or goes.", KeySource),
+        Field("key_source", 2, "Where the key comes from or goes.", KeySource),
         Field("key_slot", 4, "The key slot, if `key_source` names one."),
         Field("external_mu", 1, "ML-DSA takes mu from the window, and reads no message."),
+        Field("lock", 1, "After this key generation, the key slot refuses others until a zeroize."),
     ),
 )
 ARGUMENT = Register(

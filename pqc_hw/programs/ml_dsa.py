@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from ..config import Config
 from ..isa.operands import Reg
@@ -44,13 +44,14 @@ def _entry(r: Routine, rho: Address, i: int, j: int) -> Poly:
 
 def _message_digest(r: Routine, compute_tr: Callable[[], Address]) -> int:
     """Returns mu's address, after hashing the message unless the host supplied mu."""
-    r.bne(EXTERNAL_MU, Reg(0), "have mu")
+    done = f"have mu {len(r.items)}"
+    r.bne(EXTERNAL_MU, Reg(0), done)
     tr = compute_tr()
     r.hash("SHAKE256")
     r.absorb(tr, 64)
     r.absorbs(0)
     r.squeeze(r.window["mu"], 64)
-    r.label("have mu")
+    r.label(done)
     return r.window["mu"]
 
 
@@ -88,33 +89,40 @@ def verify(r: Routine, p: DsaParams) -> None:
     pk, signature = r.window["public"], _Signature(p, r.window["signature"])
     w1 = pieces(r.scratch(32 * p.w1_bits * p.k), p.k, 32 * p.w1_bits)
     tr, challenge = r.scratch(64), r.scratch(p.challenge_size)
+    matrix = cache(partial(_entry, r, pk))
+    t1 = cache(lambda i: r.ntt(r.unpack(pk + 32 + _T1 * i, "t1")))
 
-    z = []
-    for place in signature.z:
-        poly = r.unpack(place, f"z{p.z_bits}")
-        r.norm(poly, p.gamma1 - p.beta)
-        z.append(r.ntt(poly))
-    minus_c = r.neg(r.ntt(r.draw(f"sib{p.tau}", (signature.challenge, p.challenge_size), 0)))
-    for i in range(p.k):
-        w = r.mul(minus_c, r.ntt(r.unpack(pk + 32 + _T1 * i, "t1")))
-        r.dot((_entry(r, pk, i, j) for j in range(p.l)), z, onto=w)
-        r.gethint(signature.hints, p.omega, i, int(i == p.k - 1))
-        r.pack(r.intt(w), w1[i][0], f"hint{p.w1_bits}")
+    def check(compute_tr: Callable[[], Address]) -> None:
+        z = []
+        for place in signature.z:
+            poly = r.unpack(place, f"z{p.z_bits}")
+            r.norm(poly, p.gamma1 - p.beta)
+            z.append(r.ntt(poly))
+        minus_c = r.neg(r.ntt(r.draw(f"sib{p.tau}", (signature.challenge, p.challenge_size), 0)))
+        for i in range(p.k):
+            w = r.dot((matrix(i, j) for j in range(p.l)), z, onto=r.mul(minus_c, t1(i)))
+            r.gethint(signature.hints, p.omega, i, int(i == p.k - 1))
+            r.pack(r.intt(w), w1[i][0], f"hint{p.w1_bits}")
 
-    def compute_tr() -> int:
+        # The key and the message are hashed while the array and the codec finish the last row.
+        mu = _message_digest(r, compute_tr)
+        r.digest("SHAKE256", challenge, p.challenge_size, (mu, 64), *w1)
+        for offset, size in _each_block(p.challenge_size):
+            r.load(signature.challenge + offset, size)
+            r.match(challenge + offset, size)
+        r.bflag("invalid")
+        r.halt(1)
+
+    def hash_key() -> int:
         r.digest("SHAKE256", tr, 64, (pk, p.public_size))
         return tr
 
-    # The key and the message are hashed while the array and the codec finish the last row.
-    mu = _message_digest(r, compute_tr)
-    r.digest("SHAKE256", challenge, p.challenge_size, (mu, 64), *w1)
-    for offset, size in _each_block(p.challenge_size):
-        r.load(signature.challenge + offset, size)
-        r.match(challenge + offset, size)
-    r.bflag("invalid")
-    r.halt(1)
+    check(hash_key)
     r.label("invalid")
     r.halt(0)
+    if r.can_keep(p.k * p.l + p.k + p.l + 4):
+        r.again(*(matrix(i, j) for i in range(p.k) for j in range(p.l)), *map(t1, range(p.k)))
+        check(lambda: tr)
 
 
 class _Signer:
@@ -152,13 +160,19 @@ class _Signer:
     def sample_first_mask(self) -> None:
         """Nothing here, since each attempt samples its own."""
 
-    def prepare(self) -> None:
-        r, p, sk = self.r, self.p, self.sk
+    def take_message(self) -> None:
+        r, sk = self.r, self.sk
         self.mu = _message_digest(r, lambda: sk.tr)
         inputs = (sk.key, 32), (r.window["randomness"], 32), (self.mu, 64)
         r.digest("SHAKE256", self.mask_seed, 64, *inputs)
-
         self.sample_first_mask()
+
+    def again(self) -> None:
+        """Nothing here, since the slots hold only a part of the key."""
+
+    def prepare(self) -> None:
+        r, p, sk = self.r, self.p, self.sk
+        self.take_message()
         self.matrix = [
             [self._keep(partial(_entry, r, sk.rho, i, j)) for j in range(p.l)] for i in range(p.k)
         ]
@@ -305,10 +319,19 @@ class _PipelinedSigner(_Signer):
         self.conclude(this.y, this.w, c, reject)
         r.label(reject)
 
+    def _commit_first(self) -> None:
+        self._commit(self.commitments[0].y, self.commitments[0])
+        self.r.set(_REMAINING, MAX_ATTEMPTS // 2)
+
+    def again(self) -> None:
+        self.r.again()  # `prepare` has pinned the key
+        self.take_message()
+        self._commit_first()
+        self.r.jump("odd attempt")
+
     def attempts(self) -> None:
         odd, even = self.commitments
-        self._commit(odd.y, odd)
-        self.r.set(_REMAINING, MAX_ATTEMPTS // 2)
+        self._commit_first()
         self.r.label("odd attempt")
         self._attempt(odd, even, "even attempt")
         self._attempt(even, odd, "reject")
@@ -321,3 +344,5 @@ def sign(r: Routine, p: DsaParams) -> None:
     signer.prepare()
     signer.attempts()
     r.fail(Fault.ATTEMPTS)
+    if r.config.key_slots:
+        signer.again()

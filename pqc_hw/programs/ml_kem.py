@@ -48,6 +48,19 @@ def _transposed_matrix(r: Routine, p: KemParams, ek: Address) -> Callable[[int, 
     return cache(lambda i, j: r.draw("ur12", (ek + _POLY * p.k, 32), j << 8 | i))
 
 
+def _vector(r: Routine, address: Address, form: str) -> Callable[[int], Poly]:
+    """Likewise, the entries of a packed vector."""
+    return cache(lambda j: r.unpack(address + _POLY * j, form))
+
+
+def _all(
+    p: KemParams, matrix: Callable[[int, int], Poly], *vectors: Callable[[int], Poly]
+) -> Iterator[Poly]:
+    for i in range(p.k):
+        yield from (matrix(i, j) for j in range(p.k))
+        yield from (vector(i) for vector in vectors)
+
+
 def _encrypt(
     r: Routine,
     p: KemParams,
@@ -74,16 +87,23 @@ def encaps(r: Routine, p: KemParams) -> None:
     """Algorithm 17, with the modulus check of section 7.2."""
     ek, message = r.window["public"], r.window["randomness"]
     ek_hash, secret = r.scratch(32), r.scratch(64)
+    matrix, t = _transposed_matrix(r, p, ek), _vector(r, ek, "key12")
 
     def checked() -> Iterator[Poly]:
-        yield from (r.unpack(ek + _POLY * j, "key12") for j in range(p.k))
+        yield from map(t, range(p.k))
         r.require(Fault.PUBLIC_KEY)
 
+    def encapsulate(t: Iterable[Poly]) -> None:
+        r.digest("SHA3-512", secret, 64, (message, 32), (ek_hash, 32))
+        _encrypt(r, p, matrix, t, message, secret + 32, r.pack)
+        r.copy(secret, r.window["secret"])
+        r.halt(0)
+
     r.digest("SHA3-256", ek_hash, 32, (ek, p.public_size))
-    r.digest("SHA3-512", secret, 64, (message, 32), (ek_hash, 32))
-    _encrypt(r, p, _transposed_matrix(r, p, ek), checked(), message, secret + 32, r.pack)
-    r.copy(secret, r.window["secret"])
-    r.halt(0)
+    encapsulate(checked())
+    if r.can_keep(p.k * (p.k + 2) + 3):
+        r.again(*_all(p, matrix, t))
+        encapsulate(map(t, range(p.k)))
 
 
 def decaps(r: Routine, p: KemParams) -> None:
@@ -96,22 +116,28 @@ def decaps(r: Routine, p: KemParams) -> None:
     for index in range(max(0, min(2 * p.k, r.config.slots - p.k - 3))):
         matrix(*divmod(index, p.k))
 
-    r.digest("SHA3-256", ek_hash, 32, (dk.ek, p.public_size))
-    product = r.dot(
-        (r.ntt(r.unpack(ciphertext + 32 * p.du * j, f"d{p.du}")) for j in range(p.k)),
-        (r.unpack(dk.s + _POLY * j, "mod12") for j in range(p.k)),
-    )
-    v = r.unpack(ciphertext + 32 * p.du * p.k, f"d{p.dv}")
-    r.load(ek_hash, 32)
-    r.match(dk.hash, 32)
-    r.require(Fault.PRIVATE_KEY)
-    r.pack(r.sub(v, r.intt(product)), message, "d1")
+    s, t = _vector(r, dk.s, "mod12"), _vector(r, dk.ek, "mod12")
 
-    r.digest("SHA3-512", secret, 64, (message, 32), (dk.hash, 32))
-    t = (r.unpack(dk.ek + _POLY * j, "mod12") for j in range(p.k))
-    _encrypt(r, p, matrix, t, message, secret + 32, r.compare)
-    r.digest("SHAKE256", rejection, 32, (dk.z, 32), (ciphertext, p.ciphertext_size))
-    r.load(secret, 32)
-    r.select(rejection, 32)
-    r.store(r.window["secret"], 32)
-    r.halt(0)
+    def decapsulate(check_key: bool) -> None:
+        u = (r.ntt(r.unpack(ciphertext + 32 * p.du * j, f"d{p.du}")) for j in range(p.k))
+        product = r.dot(u, map(s, range(p.k)))
+        v = r.unpack(ciphertext + 32 * p.du * p.k, f"d{p.dv}")
+        if check_key:
+            r.load(ek_hash, 32)
+            r.match(dk.hash, 32)
+            r.require(Fault.PRIVATE_KEY)
+        r.pack(r.sub(v, r.intt(product)), message, "d1")
+
+        r.digest("SHA3-512", secret, 64, (message, 32), (dk.hash, 32))
+        _encrypt(r, p, matrix, map(t, range(p.k)), message, secret + 32, r.compare)
+        r.digest("SHAKE256", rejection, 32, (dk.z, 32), (ciphertext, p.ciphertext_size))
+        r.load(secret, 32)
+        r.select(rejection, 32)
+        r.store(r.window["secret"], 32)
+        r.halt(0)
+
+    r.digest("SHA3-256", ek_hash, 32, (dk.ek, p.public_size))
+    decapsulate(check_key=True)
+    if r.config.key_slots and r.can_keep(p.k * (p.k + 3) + 3):
+        r.again(*_all(p, matrix, s, t))
+        decapsulate(check_key=False)

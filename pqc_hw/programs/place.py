@@ -46,11 +46,9 @@ def _conflicts(steps: list[Step], config: Config) -> dict[int, Counter[int]]:
     return lost
 
 
-def place(scheduled: list[Step | Item], config: Config) -> list[Item]:
+def _improve(number: list[int], movable: list[int], steps: list[Step], config: Config) -> None:
     """Swap slots between groups for as long as that lowers the conflicts."""
-    lost = _conflicts([step for step in scheduled if isinstance(step, Step)], config)
-    groups = config.slot_groups
-    number = list(range(config.slots))  # slot n is in group n % groups
+    lost, groups = _conflicts(steps, config), config.slot_groups
 
     def prices(slot: int) -> list[int]:
         per_group = [0] * groups
@@ -62,13 +60,25 @@ def place(scheduled: list[Step | Item], config: Config) -> list[Item]:
     improved = True
     while improved:
         improved = False
-        for a, b in combinations(range(config.slots), 2):
+        for a, b in combinations(movable, 2):
             g, h = number[a] % groups, number[b] % groups
             if g != h and price[a][h] + price[b][g] - 2 * lost[a][b] < price[a][g] + price[b][h]:
                 number[a], number[b] = number[b], number[a]
                 for slot in {*lost[a], *lost[b]}:
                     price[slot] = prices(slot)
                 improved = True
+
+
+def place(scheduled: list[Step | Item], config: Config, rest: Item | None = None) -> list[Item]:
+    """What follows the label `rest` must make do with the choices for what precedes it."""
+    number = list(range(config.slots))  # slot n is in group n % groups
+    movable = list(number)
+    split = scheduled.index(rest) if rest in scheduled else len(scheduled)
+    for part in scheduled[:split], scheduled[split:]:
+        steps = [step for step in part if isinstance(step, Step)]
+        _improve(number, movable, steps, config)
+        used = {step.instruction.values.get(role) for step in steps for role in "dab"}
+        movable = [slot for slot in movable if slot not in used]
 
     def renumber(step: Step) -> Item:
         values = step.instruction.values

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..config import Config
 from ..errors import ConfigError
-from ..isa.assembler import Assembler, link
+from ..isa.assembler import Assembler, Item, Label, link
+from ..isa.operands import Reg
 from ..isa.registers import KEY_SLOT_BYTES, Algorithm, KeySource, MemoryMap, Operation
 from ..isa.table import ADDRESS, BLOCK_BYTES
 from ..params import HASHES, KemParams, Scheme
@@ -15,10 +16,11 @@ from . import ml_dsa, ml_kem
 from .allocate import allocate
 from .layout import window
 from .place import place
-from .routine import ARGUMENT, KEY, SEED, Routine
+from .routine import AGAIN, ARGUMENT, KEY, REPEATS, SEED, Routine
 from .schedule import schedule
 
 Entry = tuple[Algorithm, Operation, KeySource]
+_PRIVATE_SOURCES = (KeySource.WINDOW, KeySource.SEED, KeySource.SLOT)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Rom:
     words: tuple[int, ...]
     entries: Mapping[Entry, int]
     memory: MemoryMap
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    items: list[Item]
+    again: str | None  # its label for a key that is still in the slots
 
 
 class _Builder:
@@ -39,14 +47,14 @@ class _Builder:
         self.entries.append(entry)
         self.asm.label(str(entry))
 
-    def routine(self, write: Callable[[Routine, Any], None], scheme: Scheme) -> None:
+    def routine(self, write: Callable[[Routine, Any], None], scheme: Scheme) -> _Compiled:
         routine = Routine(f"{scheme.name} {write.__name__}", scheme, self.config)
         write(routine, scheme)
-        items = allocate(routine)
+        items, again = allocate(routine), Label(f"{routine.name}: {AGAIN}")
         if not self.config.sequential:  # there, every order takes the same time
-            items = place(schedule(items, self.config), self.config)
-        self.asm.items += items
+            items = place(schedule(items, self.config), self.config, again)
         self.scratch_end = max(self.scratch_end, routine.scratch_end)
+        return _Compiled(items, again.name if again in items else None)
 
     def hashes(self) -> None:
         for function in HASHES:
@@ -85,7 +93,7 @@ class _Builder:
         def has(operation: Operation) -> bool:
             return operation.name.lower() in self.config.operations
 
-        for source in KeySource if has(Operation.KEYGEN) else ():
+        for source in _PRIVATE_SOURCES if has(Operation.KEYGEN) else ():
             self.entry(algorithm, Operation.KEYGEN, source)
             if source is KeySource.SLOT:
                 for offset in range(0, scheme.seed_size, BLOCK_BYTES):
@@ -95,22 +103,32 @@ class _Builder:
             asm.halt(0)
         if has(Operation.KEYGEN) or has(private[0]):
             asm.label(f"{scheme.name} expand")
-            self.routine(keygen, scheme)
+            asm.items += self.routine(keygen, scheme).items
             asm.ret()
 
         if has(public[0]):
+            routine = self.routine(public[1], scheme)
+            self.entry(algorithm, public[0], KeySource.SAME)
+            if routine.again:
+                asm.bne(REPEATS, Reg(0), routine.again)
             self.entry(algorithm, public[0], KeySource.WINDOW)
-            self.routine(public[1], scheme)
+            asm.items += routine.items
 
         if has(private[0]):
+            routine = self.routine(private[1], scheme)
             for source in (KeySource.SEED, KeySource.SLOT):
                 self.entry(algorithm, private[0], source)
+                if source is KeySource.SLOT:  # a repeat finds at least scratch as it was left
+                    asm.beq(REPEATS, Reg(0), f"{scheme.name} other key")
+                    asm.set(KEY, self.config.window_bytes)
+                    asm.jump(routine.again or f"{scheme.name} private")
+                    asm.label(f"{scheme.name} other key")
                 expand(source)
                 asm.jump(f"{scheme.name} private")
             self.entry(algorithm, private[0], KeySource.WINDOW)
             asm.set(KEY, regions["private"].address)
             asm.label(f"{scheme.name} private")
-            self.routine(private[1], scheme)
+            asm.items += routine.items
 
 
 @cache

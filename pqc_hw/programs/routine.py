@@ -12,8 +12,13 @@ from ..isa.table import BLOCK_BYTES, TABLE
 from ..params import KEM_Q, Scheme
 from .layout import window
 
-# A command fills the first three registers; the entry code fills SEED and KEY.
-ARGUMENT, EXTERNAL_MU, SEED, KEY = Reg(1), Reg(2), Reg(3), Reg(4)
+# A command fills the first four registers. The entry code may change SEED, and reuses the last.
+ARGUMENT, EXTERNAL_MU, SEED, REPEATS = Reg(1), Reg(2), Reg(3), Reg(4)
+KEY = REPEATS
+
+AGAIN = "again"
+"""The label at which a routine begins if the last command left the same key in the slots."""
+_KEEPING_SLOTS = 64  # a smaller core saves the ROM that such second beginnings take
 
 Address = int | Reg
 
@@ -60,6 +65,17 @@ class Routine(Assembler):
     def label(self, name: str) -> None:
         self.items.append(Label(f"{self.name}: {name}"))
         self._seed = ()
+
+    def can_keep(self, count: int) -> bool:
+        """Whether the routine should leave a key in the slots, if it then needs this many."""
+        return self.config.slots >= max(count, _KEEPING_SLOTS)
+
+    def again(self, *key: Poly) -> None:
+        """Begin the routine once more, for a command that finds `key` still in its slots."""
+        for poly in key:
+            poly.pinned = True
+        self.label(AGAIN)
+        self.modulus(self.q)
 
     def scratch(self, size: int) -> int:
         region = Region(self.scratch_end, size)

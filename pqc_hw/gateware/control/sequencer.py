@@ -19,7 +19,7 @@ from .fetch import FETCHED
 from .queue import POSITION
 from .scoreboard import ENTRY, describe
 
-START = data.StructLayout({"position": POSITION, "scalars": data.ArrayLayout(32, 3)})
+START = data.StructLayout({"position": POSITION, "scalars": data.ArrayLayout(32, 4)})
 
 # An instruction for an engine, or the end: `halt`, or any instruction with a fault.
 DECODED = data.StructLayout({"entry": ENTRY, "fault": Fault})
@@ -28,7 +28,7 @@ DECODED = data.StructLayout({"entry": ENTRY, "fault": Fault})
 class Sequencer(wiring.Component):
     """Decodes, then executes: an instruction per cycle, and two for one that writes a register.
 
-    `start` sets the position, and r1 to r3. A program needs a fresh reset before it.
+    `start` sets the position, and r1 to r4. A program needs a fresh reset before it.
     """
 
     def __init__(self, config: Config) -> None:

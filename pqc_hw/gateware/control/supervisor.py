@@ -22,11 +22,18 @@ def _entry(command: Any) -> Value:
     return Cat(command[field.name] for field in _ENTRY_FIELDS)
 
 
+def _key_use(command: Any) -> Value:
+    """Two commands that agree in this expand their key alike."""
+    in_slot = command.key_source == KeySource.SLOT
+    return Cat(command.algorithm, command.operation, in_slot, command.key_slot, command.external_mu)
+
+
 class Supervisor(wiring.Component):
     """Accepts a command while idle, and counts the cycles until its `end`.
 
     The engines are held in reset unless it is `running`. A queued program that follows a built-in
-    one waits for a scrub first, which its cycles do not include.
+    one waits for a scrub first, which its cycles do not include. A built-in one learns in r4
+    whether it repeats the last command, and so finds its key expanded already.
     """
 
     def __init__(self, rom: Rom, key_slots: int, has_queue: bool) -> None:
@@ -56,20 +63,22 @@ class Supervisor(wiring.Component):
         m = Module()
         command = Signal(layout(COMMAND))
         pending = Signal()  # accepted, but not yet started
-        dirty = Signal()
+        dirty = Signal()  # a built-in program has run since the last scrub
+        repeats = Signal()
+        locks = Signal(self._key_slots)
         # The algorithm whose seed each key slot holds, or 0.
         owners = [Signal.like(command.algorithm, name=f"owner{n}") for n in range(self._key_slots)]
         in_slot = command.key_source == KeySource.SLOT
         fills_slot = in_slot & (command.operation == Operation.KEYGEN)
 
-        def set_owner(value: Any) -> None:
+        def set_owner(value: Any, lock: Any) -> None:
             for n, owner in enumerate(owners):
                 with m.If(fills_slot & (command.key_slot == n)):
-                    m.d.sync += owner.eq(value)
+                    m.d.sync += [owner.eq(value), locks[n].eq(lock)]
 
         supported = self._look_up(m, _entry(command))
         slot_usable = any_of(
-            (command.key_slot == n) & (fills_slot | (owner == command.algorithm))
+            (command.key_slot == n) & Mux(fills_slot, ~locks[n], owner == command.algorithm)
             for n, owner in enumerate(owners)
         )
         slot_address = self._rom.memory.keys + Cat(
@@ -81,6 +90,7 @@ class Supervisor(wiring.Component):
             scalars[0].eq(self.argument),
             scalars[1].eq(command.external_mu & ~self.from_queue),
             scalars[2].eq(Mux(self.from_queue, 0, slot_address)),
+            scalars[3].eq(repeats),
         ]
 
         with m.If(self.trespass | self.command.valid & self.busy):
@@ -89,6 +99,8 @@ class Supervisor(wiring.Component):
             m.d.sync += [command.eq(self.command.payload), pending.eq(1), self.refused.eq(0)]
             m.d.sync += self.from_queue.eq((_entry(self.command.payload) == 0) & self._has_queue)
             m.d.sync += [self.fault.eq(Fault.NONE), self.result.eq(0), self.cycles.eq(0)]
+            alike = _key_use(self.command.payload) == _key_use(command)
+            m.d.sync += repeats.eq(alike & dirty & (self.fault == Fault.NONE))
 
         m.d.sync += self.start.valid.eq(0)
         with m.If(pending & self.from_queue & dirty):
@@ -102,7 +114,7 @@ class Supervisor(wiring.Component):
                 m.d.sync += self.fault.eq(Fault.KEY_SLOT)
             with m.Else():
                 m.d.sync += [self.start.valid.eq(1), self.running.eq(1), dirty.eq(~self.from_queue)]
-                set_owner(0)
+                set_owner(0, lock=0)
 
         with m.If(self.running):
             m.d.sync += self.cycles.eq(self.cycles + ~self.cycles.all())
@@ -111,7 +123,7 @@ class Supervisor(wiring.Component):
                 m.d.sync += [self.running.eq(0), self.fault.eq(self.end.payload.fault)]
                 with m.If(self.end.payload.fault == Fault.NONE):
                     m.d.sync += self.result.eq(self.end.payload.result)
-                    set_owner(command.algorithm)
+                    set_owner(command.algorithm, command.lock)
 
         control = self.control.payload
         with m.If(self.control.valid & control.flush & ~self.busy):
@@ -125,7 +137,8 @@ class Supervisor(wiring.Component):
             m.d.sync += [pending.eq(0), self.start.valid.eq(0), self.running.eq(0), dirty.eq(0)]
             m.d.sync += [self.result.eq(0), self.fault.eq(Fault.ABORTED)]
             with m.If(control.zeroize):
-                state = [command, self.from_queue, self.refused, self.fault, self.cycles, *owners]
+                state = [command, self.from_queue, self.refused, self.fault, self.cycles]
+                state += [repeats, locks, *owners]
                 m.d.sync += [Value.cast(signal).eq(0) for signal in state]
         return m
 

@@ -98,7 +98,7 @@ class SequentialInterpreter(wiring.Component):
                     m.d.sync += [position.eq(self.start.payload.position), rd.eq(2)]
                     m.next = "initialise"
             with m.State("initialise"):
-                write(rd, select(rd, [0, 0, *others, 0, 0, 0, 0]))
+                write(rd, select(rd, [0, 0, *others, 0, 0, 0]))
                 m.d.sync += rd.eq(rd + 1)
                 with m.If(rd == 0):
                     m.next = "fetch"
