@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "Vtop.h"
+#include "Vtop__Syms.h"
 #include "verilated.h"
 
 namespace {
@@ -139,6 +140,12 @@ EXPORT size_t core_receive(Core *core, uint8_t *data, size_t limit) {
 
 EXPORT void core_wait(Core *core, size_t cycles) {
   while (cycles-- && !core->top.attention) core->tick();
+}
+
+// Every register and memory of the simulation, as plain bytes for tests to compare and restore.
+EXPORT size_t core_state(Core *core, void **state) {
+  *state = core->top.rootp->vlSymsp;
+  return sizeof(Vtop__Syms);
 }
 
 EXPORT size_t probes_size() { return sizeof(Probes); }

@@ -68,8 +68,10 @@ class Column(wiring.Component):
         words = [word for q in moduli.primes for word in self._words(q)]
         m.submodules.twiddles = rom = memory.Memory(shape=layout, depth=len(words), init=words)
         twiddles = rom.read_port()
+        awake = Signal()
+        m.d.sync += awake.eq(1)
         m.d.comb += [
-            twiddles.en.eq(self.next_in.valid),
+            twiddles.en.eq(self.next_in.valid | ~awake),  # in reset, it returns to word 0
             twiddles.addr.eq(Cat(self.next_in.twiddle, self.modulus)),
         ]
 

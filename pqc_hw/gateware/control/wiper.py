@@ -41,7 +41,7 @@ class Wiper(wiring.Component):
         memory, everything = self._memory, self.scope.everything
         count, word = Signal(16), self.write.payload.addr
         swept = Signal()  # the buffer's part is done
-        reads = Signal(2)
+        reads = Signal(2)  # a bit for each answer
 
         m.d.comb += [
             self.cycles.eq(count),
@@ -51,8 +51,8 @@ class Wiper(wiring.Component):
             self.queue.addr.eq(count),
             self.write.valid.eq(self.busy & ~swept),
             self.write.payload.mask.eq(-1),
-            # Reading a cleared word clears the registers on the buffer's read path.
-            self.read.request.valid.eq(self.busy & swept & ~reads[0]),
+            # Reading a cleared word twice clears the registers on the buffer's read path.
+            self.read.request.valid.eq(self.busy & swept & ~reads[1]),
             self.read.request.payload.eq(memory.scratch // 8),
         ]
         with m.If(self.busy):
@@ -60,10 +60,8 @@ class Wiper(wiring.Component):
             with m.If(self.write.valid & self.write.ready):
                 last = Mux(everything, memory.end // 8 - 1, memory.keys // 8 - 1)
                 m.d.sync += [word.eq(word + 1), swept.eq(word == last)]
-            with m.If(self.read.request.valid & self.read.request.ready):
-                m.d.sync += reads[0].eq(1)
-            with m.If(self.read.response.valid & reads[0]):
-                m.d.sync += reads[1].eq(1)
+            with m.If(self.read.response.valid & swept):
+                m.d.sync += reads.eq(reads << 1 | 1)
             with m.If(reads[1] & (count > self._depth)):
                 m.d.sync += [self.busy.eq(0), self.scope.eq(0)]
 

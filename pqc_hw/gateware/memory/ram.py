@@ -54,7 +54,7 @@ class Ram(wiring.Component):
             self.read.data.eq(read.data),
         ]
         if self._single_port:
-            wiped = Signal()
+            wiped = Signal(reset_less=True)  # its owner may be held in reset during a wipe
             m.d.sync += wiped.eq(wiping)
             m.d.comb += [
                 read.addr.eq(write.addr),
