@@ -2,6 +2,7 @@
 
 from .config import Config
 from .driver.accelerator import Accelerator
+from .driver.keys import KeptKey, KeySlot
 from .errors import (
     CommandError,
     ConfigError,
@@ -25,6 +26,8 @@ __all__ = [
     "FitError",
     "InputError",
     "InvalidKeyError",
+    "KeptKey",
+    "KeySlot",
     "ProgramError",
     "TimingError",
     "ToolError",

@@ -129,8 +129,10 @@ def fold(name: str) -> str:
     return name.lower().replace("-", "").replace("_", "")
 
 
-def lookup(name: str) -> Params:
+def lookup(name: object) -> Params:
     """The parameter set that `name` stands for, in any letter case, with or without `-`."""
+    if isinstance(name, bytes | bytearray):  # perhaps a secret, in the wrong place
+        raise InputError("an algorithm's name must be text, not bytes")
     for params in ALGORITHMS:
         if fold(params.name) == fold(str(name)):
             return params

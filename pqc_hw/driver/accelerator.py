@@ -130,7 +130,7 @@ class Accelerator:
         self.close()
 
     def _scheme(self, family: str, kind: type[_P], size: int | str) -> _P:
-        params = lookup(f"{family}-{size}" if str(size).isdigit() else str(size))
+        params = lookup(f"{family}-{size}" if str(size).isdigit() else size)
         if not isinstance(params, kind):
             raise InputError(f"{params.name} is not an {family} parameter set")
         if params.name not in self.config.algorithms:
@@ -140,4 +140,5 @@ class Accelerator:
 
 def _check_word(value: object, what: str) -> None:
     if not isinstance(value, int) or not 0 <= value < 1 << 32:
-        raise InputError(f"{what} must be a whole number from 0 to 2^32 - 1, not {value!r}")
+        shown = repr(value) if isinstance(value, int | float) else type(value).__name__
+        raise InputError(f"{what} must be a whole number from 0 to 2^32 - 1, not {shown}")

@@ -28,7 +28,10 @@ def random_or(value: Bytes | None, what: str, size: int) -> bytes:
 
 
 def chunks(message: Message, what: str = "the message") -> Iterator[bytes]:
-    """A message in pieces. A file is read as they are needed."""
+    """A message in pieces, which are read or copied as they are needed."""
+    if isinstance(message, Bytes) and (view := memoryview(message)).c_contiguous and view.nbytes:
+        flat = view.cast("B")
+        return (bytes(flat[start : start + _CHUNK]) for start in range(0, len(flat), _CHUNK))
     if not hasattr(message, "read"):
         return iter([octets(message, what)])
     return iter(lambda: octets(message.read(_CHUNK), f"{what}'s contents"), b"")

@@ -1,7 +1,8 @@
 """Running one command on a core: fill the window, start, serve its requests, read the results."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from threading import RLock
 
 from ..backends.base import Backend
@@ -9,11 +10,14 @@ from ..config import Config
 from ..errors import ConfigError, DeviceError, Error, InputError, InvalidKeyError, ProgramError
 from ..isa import registers as regs
 from ..isa.assembler import Region
-from ..isa.registers import Fault, Want
+from ..isa.registers import Fault, KeySource, Want
+from .keys import KeptKey
 from .progress import Progress, reporting
 
 # Beyond the cycle counter's range, so that a message of any length can be streamed in.
 BUILT_IN_LIMIT = 1 << 32
+
+_SAME_KEY = regs.COMMAND.pack(key_source=KeySource.SAME)
 
 _ERRORS: dict[Fault, type[Error]] = {
     Fault.UNSUPPORTED: ConfigError,
@@ -49,6 +53,7 @@ class Job:
     streams: Sequence[Iterable[bytes]] = ()
     program: Sequence[int] = ()
     limit: int = BUILT_IN_LIMIT  # cycles
+    kept: KeptKey | None = None  # its public key, if the core may use what it expanded before
 
     def __str__(self) -> str:
         return f"{self.algorithm} {self.operation}"
@@ -70,6 +75,8 @@ class Device:
         self._open: Backend | None = backend
         self._progress = progress
         self._lock = RLock()
+        self._in_use = False
+        self._kept: KeptKey | None = None  # that of the last command
         self._elapsed = 0
         self._settle()
 
@@ -79,23 +86,40 @@ class Device:
             raise DeviceError("the accelerator is closed")
         return self._open
 
-    def close(self) -> None:
+    @contextmanager
+    def _turn(self, describe: Callable[[], str]) -> Iterator[None]:
+        """Other threads wait. This one, back through a message's `read`, would wait for ever."""
         with self._lock:
+            if self._in_use:
+                raise DeviceError("the accelerator was called from inside one of its own calls")
+            self._in_use = True
+            try:
+                with reporting(describe, self._progress):
+                    yield
+            finally:
+                self._in_use = False
+
+    def close(self) -> None:
+        with self._turn(lambda: "close"):
             if self._open is not None:
                 self._open.close()
                 self._open = None
 
     def zeroize(self) -> int:
         """Returns the cycles that the clearing took."""
-        with self._lock, reporting(lambda: "zeroize", self._progress):
+        with self._turn(lambda: "zeroize"):
+            self.backend.write(regs.ARGUMENT, 0)
             self.backend.write(regs.CONTROL, regs.CONTROL.pack(zeroize=1))
             self._settle()
             return self.backend.read(regs.CLEAR_CYCLES)
 
     def execute(self, job: Job) -> Outcome:
-        with self._lock, reporting(lambda: f"{job}: cycle {self._elapsed:,}", self._progress):
+        with self._turn(lambda: f"{job}: cycle {self._elapsed:,}"):
             backend = self.backend
-            self.last_run, self._elapsed = None, 0
+            if job.kept and job.kept == self._kept:
+                # The key is still written, since the core decides whether it needs it.
+                job = replace(job, command=job.command | _SAME_KEY)
+            self.last_run, self._kept, self._elapsed = None, None, 0
             try:
                 for region, data in job.inputs.items():
                     backend.write_window(region.address, data + bytes(-len(data) % 8))
@@ -104,7 +128,7 @@ class Device:
                 run = Run(job.algorithm, job.operation, cycles, backend.read(regs.RESULT))
                 if fault:
                     raise _ERRORS.get(fault, ProgramError)(f"{job}: {fault.description}")
-                self.last_run = run
+                self.last_run, self._kept = run, job.kept
                 return Outcome(run, [self._read(region) for region in job.outputs], emitted)
             finally:
                 for region in job.secrets:

@@ -36,8 +36,10 @@ def frame(message: Message, context: Bytes, prehash: str | None) -> Iterable[byt
     if prehash is None:
         return chain([prefix], chunks(message))
 
+    if not isinstance(prehash, str):
+        raise InputError(f"the pre-hash must be a name, not {type(prehash).__name__}")
     for number, (name, (function, length)) in enumerate(PREHASHES.items(), 1):
-        if fold(str(prehash)) in (fold(name), fold(function)):
+        if fold(prehash) in (fold(name), fold(function)):
             state: Any = hashlib.new(function)
             for chunk in chunks(message):
                 state.update(chunk)

@@ -6,6 +6,7 @@ from ..errors import InputError
 from ..isa.registers import Operation
 from ..params import DsaParams
 from .arguments import Bytes, Message, chunks, octets, random_or
+from .keys import PrivateKey, PublicKey
 from .message import frame
 from .scheme import SchemeDriver
 
@@ -13,12 +14,13 @@ from .scheme import SchemeDriver
 class MlDsa(SchemeDriver[DsaParams]):
     """One ML-DSA parameter set on a core.
 
-    A private key is expanded, or its seed of 32 bytes. A message is bytes or a binary file.
+    A private key is expanded, its seed of 32 bytes, or a `KeySlot`. A message is bytes or a binary
+    file.
     """
 
     def sign(
         self,
-        sk: Bytes,
+        sk: PrivateKey,
         message: Message,
         context: Bytes = b"",
         *,
@@ -34,14 +36,19 @@ class MlDsa(SchemeDriver[DsaParams]):
         return self._sign(sk, {}, frame(message, context, prehash), deterministic, randomness)
 
     def sign_mu(
-        self, sk: Bytes, mu: Bytes, *, deterministic: bool = False, randomness: Bytes | None = None
+        self,
+        sk: PrivateKey,
+        mu: Bytes,
+        *,
+        deterministic: bool = False,
+        randomness: Bytes | None = None,
     ) -> bytes:
         """Sign a message representative of 64 bytes that was computed elsewhere."""
         return self._sign(sk, {"mu": octets(mu, "mu", 64)}, (), deterministic, randomness)
 
     def sign_internal(
         self,
-        sk: Bytes,
+        sk: PrivateKey,
         message: Message,
         *,
         deterministic: bool = False,
@@ -52,7 +59,7 @@ class MlDsa(SchemeDriver[DsaParams]):
 
     def verify(
         self,
-        pk: Bytes,
+        pk: PublicKey,
         message: Message,
         signature: Bytes,
         context: Bytes = b"",
@@ -62,17 +69,17 @@ class MlDsa(SchemeDriver[DsaParams]):
         """Whether `signature` is valid. One of the wrong length is not."""
         return self._verify(pk, {}, frame(message, context, prehash), signature)
 
-    def verify_mu(self, pk: Bytes, mu: Bytes, signature: Bytes) -> bool:
+    def verify_mu(self, pk: PublicKey, mu: Bytes, signature: Bytes) -> bool:
         """The counterpart of `sign_mu`."""
         return self._verify(pk, {"mu": octets(mu, "mu", 64)}, (), signature)
 
-    def verify_internal(self, pk: Bytes, message: Message, signature: Bytes) -> bool:
+    def verify_internal(self, pk: PublicKey, message: Message, signature: Bytes) -> bool:
         """The counterpart of `sign_internal`."""
         return self._verify(pk, {}, chunks(message), signature)
 
     def _sign(
         self,
-        sk: Bytes,
+        sk: PrivateKey,
         inputs: dict[str, bytes],
         message: Iterable[bytes],
         deterministic: bool,
@@ -80,18 +87,18 @@ class MlDsa(SchemeDriver[DsaParams]):
     ) -> bytes:
         if deterministic and randomness is not None:
             raise InputError("deterministic signing takes no randomness")
-        inputs |= self._private_key(sk)
+        key = self._private_key(sk)
         inputs["randomness"] = random_or(
             bytes(32) if deterministic else randomness, "randomness", 32
         )
-        return self._run(Operation.SIGN, inputs, ["signature"], message).outputs[0]
+        return self._run(Operation.SIGN, key, inputs, ["signature"], message).outputs[0]
 
     def _verify(
-        self, pk: Bytes, inputs: dict[str, bytes], message: Iterable[bytes], signature: Bytes
+        self, pk: PublicKey, inputs: dict[str, bytes], message: Iterable[bytes], signature: Bytes
     ) -> bool:
-        inputs |= self._public_key(pk)
+        key = self._public_key(pk)
         inputs["signature"] = octets(signature, "the signature")
         if len(inputs["signature"]) != self._params.signature_size:
             self._device.last_run = None
             return False
-        return self._run(Operation.VERIFY, inputs, message=message).run.result == 1
+        return self._run(Operation.VERIFY, key, inputs, message=message).run.result == 1

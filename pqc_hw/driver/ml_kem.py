@@ -3,24 +3,26 @@
 from ..isa.registers import Operation
 from ..params import KemParams
 from .arguments import Bytes, octets, random_or
+from .keys import PrivateKey, PublicKey
 from .scheme import SchemeDriver
 
 
 class MlKem(SchemeDriver[KemParams]):
     """One ML-KEM parameter set on a core. A key's seed is d || z, 64 bytes."""
 
-    def encaps(self, ek: Bytes, *, randomness: Bytes | None = None) -> tuple[bytes, bytes]:
+    def encaps(self, ek: PublicKey, *, randomness: Bytes | None = None) -> tuple[bytes, bytes]:
         """A shared secret and its ciphertext. `randomness` fixes m, for known-answer tests."""
-        inputs = self._public_key(ek) | {"randomness": random_or(randomness, "randomness", 32)}
-        secret, ciphertext = self._run(Operation.ENCAPS, inputs, ["secret", "ciphertext"]).outputs
+        key, inputs = self._public_key(ek), {"randomness": random_or(randomness, "randomness", 32)}
+        outcome = self._run(Operation.ENCAPS, key, inputs, ["secret", "ciphertext"])
+        secret, ciphertext = outcome.outputs
         return secret, ciphertext
 
-    def decaps(self, dk: Bytes, ciphertext: Bytes) -> bytes:
-        """The shared secret, from an expanded key or its seed.
+    def decaps(self, dk: PrivateKey, ciphertext: Bytes) -> bytes:
+        """The shared secret, from an expanded key, its seed or a key slot.
 
         A ciphertext that was tampered with gives an unrelated secret, not an error.
         """
         what = f"an {self.name} ciphertext"
-        inputs = self._private_key(dk)
-        inputs["ciphertext"] = octets(ciphertext, what, self._params.ciphertext_size)
-        return self._run(Operation.DECAPS, inputs, ["secret"]).outputs[0]
+        key = self._private_key(dk)
+        inputs = {"ciphertext": octets(ciphertext, what, self._params.ciphertext_size)}
+        return self._run(Operation.DECAPS, key, inputs, ["secret"]).outputs[0]

@@ -40,8 +40,8 @@ def _check_fit(program: Program, instructions: list[Instruction], config: Config
 
 def _stream(name: str, data: Message) -> Iterable[bytes]:
     """Bytes can be asked for more than once; a file is read on from where it stands."""
-    pieces = chunks(data, f"input {name!r}")
-    return pieces if hasattr(data, "read") else list(pieces)
+    what = f"input {name!r}"
+    return chunks(data, what) if hasattr(data, "read") else [octets(data, what)]
 
 
 def run(

@@ -1,17 +1,28 @@
 """What ML-KEM and ML-DSA share on the host's side."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
-from ..errors import ConfigError, InvalidKeyError
+from ..errors import ConfigError, InputError, InvalidKeyError
 from ..isa.registers import COMMAND, Algorithm, KeySource, Operation
 from ..params import DsaParams, KemParams
 from ..programs.layout import window
 from .arguments import Bytes, octets, random_or
 from .device import Device, Job, Outcome
+from .keys import KeptKey, KeySlot, PrivateKey, PublicKey
 
 _P = TypeVar("_P", KemParams, DsaParams)
 _SECRET = ("seed", "randomness", "secret", "private")
+
+
+@dataclass(frozen=True, repr=False)  # it holds secrets
+class Key:
+    """How a key reaches the core: through regions of the window, and fields of the command."""
+
+    inputs: Mapping[str, bytes] = field(default_factory=dict)
+    fields: Mapping[str, int] = field(default_factory=dict)
+    kept: KeptKey | None = None
 
 
 class SchemeDriver(Generic[_P]):
@@ -27,41 +38,69 @@ class SchemeDriver(Generic[_P]):
     def keygen(self, seed: Bytes | None = None) -> tuple[bytes, bytes]:
         """A new public and private key. The same `seed` gives the same pair."""
         seed = random_or(seed, f"an {self.name} seed", self._params.seed_size)
-        public, private = self._run(Operation.KEYGEN, {"seed": seed}, ["public", "private"]).outputs
+        outcome = self._run(Operation.KEYGEN, Key(), {"seed": seed}, ["public", "private"])
+        public, private = outcome.outputs
         return public, private
 
-    def _public_key(self, key: Bytes) -> dict[str, bytes]:
-        what = f"an {self.name} public key"
-        return {"public": octets(key, what, self._params.public_size, error=InvalidKeyError)}
+    def keygen_in_slot(
+        self, slot: int, seed: Bytes | None = None, *, lock: bool = True
+    ) -> tuple[bytes, KeySlot]:
+        """Like `keygen`, but the private key stays in the core, where nothing can read it.
 
-    def _private_key(self, key: Bytes) -> dict[str, bytes]:
+        With `lock`, the slot takes no other key until a zeroize.
+        """
+        key = KeySlot(slot)
+        seed = random_or(seed, f"an {self.name} seed", self._params.seed_size)
+        where = self._in_slot(key, lock=bool(lock))
+        return self._run(Operation.KEYGEN, where, {"seed": seed}, ["public"]).outputs[0], key
+
+    def _public_key(self, key: PublicKey) -> Key:
+        what, size = f"an {self.name} public key", self._params.public_size
+        if isinstance(key, KeptKey):
+            return replace(self._public_key(key.data), kept=key)
+        return Key({"public": octets(key, what, size, error=InvalidKeyError)})
+
+    def _private_key(self, key: PrivateKey) -> Key:
+        if isinstance(key, KeySlot):
+            return self._in_slot(key)
         sizes = self._params.seed_size, self._params.private_size
         key = octets(key, f"an {self.name} private key", *sizes, error=InvalidKeyError)
-        return {"seed" if len(key) == self._params.seed_size else "private": key}
+        if len(key) == self._params.seed_size:
+            return Key({"seed": key}, {"key_source": KeySource.SEED})
+        return Key({"private": key})
+
+    def _in_slot(self, key: KeySlot, lock: bool = False) -> Key:
+        count = self._device.config.key_slots
+        if not count:
+            raise ConfigError("this Config has no key slots")
+        if key.number not in range(count):
+            raise InputError(f"the key slot must be from 0 to {count - 1}")
+        return Key(fields={"key_source": KeySource.SLOT, "key_slot": key.number, "lock": lock})
 
     def _run(
         self,
         operation: Operation,
+        key: Key,
         inputs: Mapping[str, bytes],
         outputs: Sequence[str] = (),
         message: Iterable[bytes] = (),
     ) -> Outcome:
         if operation.name.lower() not in self._device.config.operations:
             raise ConfigError(f"this Config leaves out {self.name} {operation.name.lower()}")
-        regions = window(self._params)
-        from_seed = "seed" in inputs and operation is not Operation.KEYGEN
+        regions, inputs = window(self._params), {**key.inputs, **inputs}
         job = Job(
             self.name,
             operation.name.lower(),
             COMMAND.pack(
                 algorithm=Algorithm.of(self._params),
                 operation=operation,
-                key_source=KeySource.SEED if from_seed else KeySource.WINDOW,
                 external_mu="mu" in inputs,
+                **key.fields,
             ),
             inputs={regions[name]: data for name, data in inputs.items()},
             outputs=[regions[name] for name in outputs],
             secrets=[regions[name] for name in (*inputs, *outputs) if name in _SECRET],
             streams=[message],
+            kept=key.kept,
         )
         return self._device.execute(job)

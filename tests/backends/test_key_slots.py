@@ -97,3 +97,62 @@ def test_programs_reach_the_end_of_scratch_and_no_further(host, template):
 def test_the_window_does_not_reach_the_slots(host):
     store(host, KEM, KEM_SEED, 0)
     assert host.backend.read_window(build(CONFIG).memory.keys, 64) == bytes(64)
+
+
+def test_a_locked_slot_takes_no_other_key_until_a_zeroize(host):
+    host.put(KEM, seed=KEM_SEED)
+    assert not host.command(KEM, Operation.KEYGEN, key_source=KeySource.SLOT, key_slot=1, lock=1)
+    ek = host.get(KEM, "public")
+    host.control("abort")
+    assert use(host, DSA, Operation.KEYGEN, 1) == Fault.KEY_SLOT
+    store(host, DSA, DSA_SEED, 0)
+    assert not use(host, KEM, Operation.DECAPS, 1)
+    assert host.get(KEM, "public") == ek
+    host.control("zeroize")
+    store(host, DSA, DSA_SEED, 1)
+
+
+def test_an_aborted_keygen_locks_nothing(host):
+    host.start(KEM, Operation.KEYGEN, key_source=KeySource.SLOT, lock=1)
+    host.backend.wait(10)
+    host.control("abort")
+    store(host, KEM, KEM_SEED, 0)
+
+
+@pytest.mark.parametrize(
+    ("between", "kept"),
+    [
+        pytest.param(lambda host: None, True, id="nothing"),
+        pytest.param(lambda host: host.control("flush"), True, id="flush"),
+        pytest.param(lambda host: host.control("abort"), False, id="abort"),
+        pytest.param(lambda host: host.control("zeroize"), False, id="zeroize"),
+        pytest.param(lambda host: host.run("halt 0"), False, id="program"),
+        pytest.param(lambda host: host.command(31), False, id="unsupported"),
+        pytest.param(lambda host: host.command(KEM, Operation.KEYGEN), False, id="keygen"),
+        pytest.param(
+            lambda host: host.command(Algorithm.ML_KEM_768, Operation.ENCAPS), False, id="other set"
+        ),
+        pytest.param(
+            lambda host: (host.put(KEM, public=b"\xff" * 8), host.command(KEM, Operation.ENCAPS)),
+            False,
+            id="fault",
+        ),
+    ],
+)
+def test_the_same_key_is_read_again_unless_the_last_command_left_it(host, between, kept):
+    """The host swaps the key, against its word, to see which one the core uses."""
+    oracle = KYBER["ML-KEM-512"]
+    old, new = (oracle.key_derive(bytes([n]) * 64)[0] for n in (1, 2))
+    host.put(KEM, public=old)
+    assert not host.command(KEM, Operation.ENCAPS)
+    between(host)
+    host.put(KEM, public=new, randomness=DSA_SEED)
+    assert not host.command(KEM, Operation.ENCAPS, key_source=KeySource.SAME)
+    expected = oracle._encaps_internal(old if kept else new, DSA_SEED)
+    assert (host.get(KEM, "secret"), host.get(KEM, "ciphertext")) == expected
+
+
+def test_a_private_key_cannot_be_called_the_same(host):
+    store(host, KEM, KEM_SEED, 0)
+    assert not use(host, KEM, Operation.DECAPS, 0)
+    assert host.command(KEM, Operation.DECAPS, key_source=KeySource.SAME) == Fault.UNSUPPORTED
