@@ -4,20 +4,40 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-RESOURCES = {
-    "TRELLIS_COMB": "logic cells",
-    "TRELLIS_FF": "registers",
-    "MULT18X18D": "DSP blocks",
-    "DP16KD": "RAM blocks",
-    "ICESTORM_LC": "logic cells",
-    "ICESTORM_DSP": "DSP blocks",
-    "ICESTORM_RAM": "RAM blocks",
-    "ICESTORM_SPRAM": "SPRAM blocks",
+CELLS = {
+    "ecp5": {
+        "luts": "TRELLIS_COMB",
+        "registers": "TRELLIS_FF",
+        "dsps": "MULT18X18D",
+        "rams": "DP16KD",
+    },
+    "ice40": {
+        "luts": "ICESTORM_LC",
+        "dsps": "ICESTORM_DSP",
+        "rams": "ICESTORM_RAM",
+        "sprams": "ICESTORM_SPRAM",
+    },
 }
-"""nextpnr's names for the cells that limit a design, and ours."""
+"""nextpnr's names for the cells that limit a design."""
+
+_WORDS = {
+    "luts": "logic cells",
+    "registers": "registers",
+    "dsps": "DSP blocks",
+    "rams": "RAM blocks",
+    "sprams": "SPRAM blocks",
+}
+RESOURCES = {cell: _WORDS[kind] for cells in CELLS.values() for kind, cell in cells.items()}
+"""Ours for each of those."""
+
+
+def amounts(family: str, **counts: int) -> dict[str, int]:
+    """`counts` under nextpnr's names."""
+    return {CELLS[family][kind]: count for kind, count in counts.items()}
+
 
 _ECP5 = {
-    size: {"TRELLIS_COMB": logic, "TRELLIS_FF": logic, "MULT18X18D": dsp, "DP16KD": ram}
+    size: amounts("ecp5", luts=logic, registers=logic, dsps=dsp, rams=ram)
     for size, logic, dsp, ram in (
         ("12", 24_288, 28, 56),  # the 25F's die, and nextpnr uses all of it
         ("25", 24_288, 28, 56),
@@ -27,7 +47,7 @@ _ECP5 = {
 }
 _ECP5_PART = re.compile(r"LFE5U(M|M5G)?-(12|25|45|85)F-([678])(BG|MG|TG)(\d+)[CI]?")
 _ECP5_PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
-_UP5K = {"ICESTORM_LC": 5280, "ICESTORM_DSP": 8, "ICESTORM_RAM": 30, "ICESTORM_SPRAM": 4}
+_UP5K = amounts("ice40", luts=5280, dsps=8, rams=30, sprams=4)
 
 
 @dataclass(frozen=True)

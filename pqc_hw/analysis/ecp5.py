@@ -5,18 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import tools
-from ..boards import tuning
+from ..boards import devices, tuning
 from ..cache import cached
 from ..config import Config
 
 DEVICE = "ECP5-85F"
 _DEVICE_OPTIONS = ("--85k", "--package", "CABGA756", "--speed", "6")
-RESOURCES = {
-    "TRELLIS_COMB": "logic",
-    "TRELLIS_FF": "registers",
-    "MULT18X18D": "DSP",
-    "DP16KD": "RAM",
-}
+RESOURCES = {cell: devices.RESOURCES[cell] for cell in devices.CELLS["ecp5"].values()}
 
 _MAPPING = tuning.SYNTHESIS["ecp5"].format(top="top")
 _SYNTHESIS = f"read_verilog top.v; {_MAPPING}; write_json netlist.json"

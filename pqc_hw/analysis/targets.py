@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ..boards import tuning
+from ..boards.devices import CELLS
 from . import cells
 
 HEADINGS = {
@@ -36,23 +37,10 @@ def _as_built(family: str) -> str:
     return f"{script}check"
 
 
-ECP5 = Target(
-    "ECP5",
-    {"luts": "TRELLIS_COMB", "registers": "TRELLIS_FF", "dsps": "MULT18X18D", "rams": "DP16KD"},
-    _as_built("ecp5"),
-    cells.count_ecp5,
-)
+ECP5 = Target("ECP5", CELLS["ecp5"], _as_built("ecp5"), cells.count_ecp5)
+# Its registers are in the logic cells.
 ICE40 = Target(
-    "iCE40",
-    {
-        "luts": "ICESTORM_LC",
-        "registers": "",  # they are in the logic cells
-        "dsps": "ICESTORM_DSP",
-        "rams": "ICESTORM_RAM",
-        "sprams": "ICESTORM_SPRAM",
-    },
-    _as_built("ice40"),
-    cells.count_ice40,
+    "iCE40", {"luts": "", "registers": ""} | CELLS["ice40"], _as_built("ice40"), cells.count_ice40
 )
 # Enables and resets stay multiplexers and gates, since the library has one plain flip-flop.
 GATES = Target(
