@@ -31,7 +31,7 @@ class Block:
 
 def resources(family: Target) -> tuple[str, ...]:
     """All that is known of a block that was measured for `family` and for gates."""
-    return (*family.resources, *GATES.resources, "ram_bits", "rom_bits")
+    return (*{**family.resources, **GATES.resources}, "ram_bits", "rom_bits")
 
 
 def total(blocks: Iterable[Block]) -> Counter[str]:

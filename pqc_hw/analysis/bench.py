@@ -1,20 +1,26 @@
 """Mean cycle counts over seeded inputs, by the core's own counter."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean
+from typing import Any
 
 from ..config import Config
 from ..driver.accelerator import Accelerator
+from ..driver.keys import KeptKey
 from ..errors import DeviceError, InputError
+from ..isa import Program
 from ..params import DsaParams, KemParams, Scheme
-from .kernels import KERNELS
+from ..programs.routine import KEEPING_SLOTS
+from .floor import MESSAGE_BYTES, keccak_floor
+from .kernels import KERNELS, Kernel
 from .published import PUBLISHED, TOTAL, Published
 
 RUNS = 20
 SIGNATURES = 200  # the number of attempts varies widely, so signing needs many more
+KEPT = "-kept-key"  # ends the name of an operation that finds its key expanded
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,16 @@ class Result:
     cycles: float
     runs: int = 1
     attempts: float | None = None
+    floor: float | None = None  # the cycles that its permutations alone take
 
     @property
     def published(self) -> Published | None:
         return PUBLISHED.get((self.algorithm, self.operation))
+
+    @property
+    def ratio(self) -> float | None:
+        """The published cycles over ours."""
+        return self.published.cycles / self.cycles if self.published else None
 
 
 def measure(hw: Accelerator) -> Result:
@@ -41,35 +53,86 @@ def measure(hw: Accelerator) -> Result:
     return Result(run.algorithm, run.operation, run.cycles, attempts=attempts)
 
 
-def operation_runs(scheme: Scheme, runs: int | None = None) -> dict[str, int]:
-    """How often `run_operations` runs each operation."""
-    return {name: runs or (SIGNATURES if name == "sign" else RUNS) for name in scheme.operations}
+def operation_runs(
+    scheme: Scheme, runs: int | None = None, config: Config | None = None
+) -> dict[str, int]:
+    """How often `run_operations` runs each operation on a core with this Config."""
+    built = (name for name in scheme.operations if not config or name in config.operations)
+    return {name: runs or (SIGNATURES if name == "sign" else RUNS) for name in built}
 
 
-def kernel_runs(scheme: Scheme, runs: int | None = None) -> dict[str, int]:
-    """How often `run_kernels` runs each kernel."""
-    return {kernel.name: runs or RUNS for kernel in KERNELS.get(scheme.name, ())}
+def kernel_runs(
+    scheme: Scheme, runs: int | None = None, config: Config | None = None
+) -> dict[str, int]:
+    """How often `run_kernels` runs each kernel on a core with this Config."""
+    return {kernel.name: runs or RUNS for kernel in _kernels(scheme, config)}
+
+
+def kept_key_runs(scheme: Scheme, runs: int | None, config: Config) -> dict[str, int]:
+    """How often `run_kept_key` runs each operation. A core with few slots keeps no key expanded."""
+    counts = operation_runs(scheme, runs, config)
+    if counts.keys() != set(scheme.operations) or not config.key_slots:
+        return {}
+    names = scheme.operations[1:] if config.slots >= KEEPING_SLOTS else ()
+    return {name + KEPT: counts[name] for name in names}
+
+
+def _kernels(scheme: Scheme, config: Config | None) -> tuple[Kernel, ...]:
+    return KERNELS.get(scheme.name, ()) if not config or config.queue_depth else ()
 
 
 def run_operations(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
     """Each run of a scheme's operations. The answers are checked against each other."""
-    counts, rng = operation_runs(scheme, runs), Random(scheme.name)
-    if isinstance(scheme, KemParams):
-        ran = _ml_kem(hw, scheme, counts, rng)
-    else:
-        ran = _ml_dsa(hw, scheme, counts, rng)
-    return (measure(hw) for operation in ran if operation in hw.config.operations)
+    counts = operation_runs(scheme, runs)
+    if "sign" in counts and "sign" not in hw.config.operations:
+        counts["sign"] = counts["verify"]
+    for operation, _ in _run(hw, scheme, hw.config.operations, counts, Random(scheme.name)):
+        run = measure(hw)
+        yield replace(run, floor=keccak_floor(scheme, hw.config, run.attempts or 1)[operation])
+
+
+def run_kept_key(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
+    """Each run of the operations with one key that stays expanded. It overwrites key slot 0."""
+    if counts := kept_key_runs(scheme, runs, hw.config):
+        for name, _ in _with_kept_key(hw, scheme, counts, Random(scheme.name)):
+            yield replace(measure(hw), operation=name)
 
 
 def run_kernels(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
-    """Each run of a scheme's kernels: the whole program, with nothing subtracted."""
+    """Each run of a scheme's kernels: the whole program or, for a latency, what it adds to an
+    empty one."""
     counts, rng = kernel_runs(scheme, runs), Random(scheme.name)
-    for kernel in KERNELS.get(scheme.name, ()) if hw.config.queue_depth else ():
-        program = kernel.program(scheme, hw.config)
+    for kernel in _kernels(scheme, hw.config):
+        program, overhead = kernel.program(scheme, hw.config), 0.0
+        if kernel.latency:
+            hw.run(replace(kernel, count=0).program(scheme, hw.config))
+            overhead = measure(hw).cycles
         share = kernel.count if kernel.mean else 1
         for _ in range(counts[kernel.name]):
-            hw.run(program, {name: rng.randbytes(r.size) for name, r in program.inputs.items()})
-            yield Result(scheme.name, kernel.name, measure(hw).cycles / share)
+            hw.run(program, _random_inputs(program, rng))
+            yield Result(scheme.name, kernel.name, (measure(hw).cycles - overhead) / share)
+
+
+def run_once(hw: Accelerator, scheme: Scheme, name: str, seed: int = 0) -> object:
+    """One operation or kernel, as the core's last command. Returns what an operation gave.
+
+    The model makes an operation's inputs, and checks its answer.
+    """
+    rng = Random(f"{scheme.name} {seed}")
+    for kernel in _kernels(scheme, hw.config):
+        if kernel.name == name:
+            for program in kernel.loader(scheme, hw.config), kernel.program(scheme, hw.config):
+                hw.run(program, _random_inputs(program, rng))
+            return None
+    if name.endswith(KEPT):
+        answers = _with_kept_key(hw, scheme, kept_key_runs(scheme, 1, hw.config), rng)
+        return next(answer for ran, answer in answers if ran == name)
+    ((_, answer),) = _run(hw, scheme, [name], operation_runs(scheme, 1), rng)
+    return answer
+
+
+def _random_inputs(program: Program, rng: Random) -> dict[str, bytes]:
+    return {name: rng.randbytes(region.size) for name, region in program.inputs.items()}
 
 
 def summarise(runs: Iterable[Result]) -> list[Result]:
@@ -81,57 +144,98 @@ def summarise(runs: Iterable[Result]) -> list[Result]:
     three = means[:3]
     if tuple(mean.operation for mean in three) in (KemParams.operations, DsaParams.operations):
         cycles, fewest = sum(mean.cycles for mean in three), min(mean.runs for mean in three)
-        means.insert(3, Result(three[0].algorithm, TOTAL, cycles, fewest))
+        floor = sum(mean.floor or 0 for mean in three) or None
+        means.insert(3, Result(three[0].algorithm, TOTAL, cycles, fewest, floor=floor))
     return means
 
 
 def _mean(runs: list[Result]) -> Result:
     attempts = [run.attempts for run in runs if run.attempts is not None]
+    floors = [run.floor for run in runs if run.floor is not None]
     return Result(
         runs[0].algorithm,
         runs[0].operation,
         fmean(run.cycles for run in runs),
         len(runs),
         fmean(attempts) if attempts else None,
+        fmean(floors) if floors else None,
     )
 
 
-def _cores(hw: Accelerator, scheme: Scheme) -> list[Accelerator]:
-    """Who runs each operation. The model makes the inputs that a core with fewer cannot."""
-    if set(scheme.operations) <= set(hw.config.operations):
-        return [hw] * len(scheme.operations)
-    model = Accelerator(config=Config(algorithms=(scheme.name,)), backend="model", progress=False)
-    return [hw if name in hw.config.operations else model for name in scheme.operations]
+_Answers = Iterator[tuple[str, object]]  # each operation as it ends, and what it gave
+
+
+def _run(
+    hw: Accelerator, scheme: Scheme, wanted: Collection[str], counts: dict[str, int], rng: Random
+) -> _Answers:
+    """The `wanted` operations run on `hw`. The model runs the others, for their outputs."""
+    cores = [hw] * len(scheme.operations)
+    if not set(scheme.operations) <= set(wanted):
+        config = Config(algorithms=(scheme.name,))
+        model = Accelerator(config=config, backend="model", progress=False)
+        cores = [hw if name in wanted else model for name in scheme.operations]
+    if isinstance(scheme, KemParams):
+        answers = _ml_kem(cores, scheme, counts, rng)
+    else:
+        answers = _ml_dsa(cores, scheme, counts, rng)
+    return (answer for answer in answers if answer[0] in wanted)
+
+
+def _with_kept_key(
+    hw: Accelerator, scheme: Scheme, counts: dict[str, int], rng: Random
+) -> _Answers:
+    """The first call of each operation expands the key, and is not counted."""
+    (making, made), (checking, checked) = counts.items()
+    kem = isinstance(scheme, KemParams)
+    driver: Any = hw.ml_kem(scheme.name) if kem else hw.ml_dsa(scheme.name)
+    public, private = driver.keygen_in_slot(0, rng.randbytes(scheme.seed_size), lock=False)
+    kept = KeptKey(public)
+    pairs = []  # a secret and its ciphertext, or a message and its signature
+    for index in range(1 + made):
+        message, randomness = rng.randbytes(MESSAGE_BYTES), rng.randbytes(32)
+        if kem:
+            pairs.append(driver.encaps(kept, randomness=randomness))
+        else:
+            pairs.append((message, driver.sign(private, message, randomness=randomness)))
+        if index:
+            yield making, pairs[-1]
+    for index, (plain, sealed) in enumerate(pairs[: 1 + checked]):
+        if not (
+            driver.decaps(private, sealed) == plain if kem else driver.verify(kept, plain, sealed)
+        ):
+            raise DeviceError(f"{scheme.name}: the core gave a wrong answer with a kept key")
+        if index:
+            yield checking, plain
 
 
 def _ml_kem(
-    hw: Accelerator, scheme: KemParams, counts: dict[str, int], rng: Random
-) -> Iterator[str]:
-    generator, sender, receiver = (core.ml_kem(scheme.name) for core in _cores(hw, scheme))
+    cores: list[Accelerator], scheme: KemParams, counts: dict[str, int], rng: Random
+) -> _Answers:
+    generator, sender, receiver = (core.ml_kem(scheme.name) for core in cores)
     for _ in range(counts["keygen"]):
         ek, dk = generator.keygen(rng.randbytes(scheme.seed_size))
-        yield "keygen"
+        yield "keygen", (ek, dk)
         secret, ciphertext = sender.encaps(ek, randomness=rng.randbytes(32))
-        yield "encaps"
+        yield "encaps", (secret, ciphertext)
         if receiver.decaps(dk, ciphertext) != secret:
             raise DeviceError(f"{scheme.name}: the core decapsulated a wrong secret")
-        yield "decaps"
+        yield "decaps", secret
 
 
 def _ml_dsa(
-    hw: Accelerator, scheme: DsaParams, counts: dict[str, int], rng: Random
-) -> Iterator[str]:
-    generator, signer, verifier = (core.ml_dsa(scheme.name) for core in _cores(hw, scheme))
+    cores: list[Accelerator], scheme: DsaParams, counts: dict[str, int], rng: Random
+) -> _Answers:
+    generator, signer, verifier = (core.ml_dsa(scheme.name) for core in cores)
     keys = []
     for _ in range(counts["keygen"]):
         keys.append(generator.keygen(rng.randbytes(scheme.seed_size)))
-        yield "keygen"
-    for index in range(counts["sign" if "sign" in hw.config.operations else "verify"]):
+        yield "keygen", keys[-1]
+    for index in range(counts["sign"]):
         pk, sk = keys[index % len(keys)]
-        message = rng.randbytes(32)
+        message = rng.randbytes(MESSAGE_BYTES)
         signature = signer.sign(sk, message, randomness=rng.randbytes(32))
-        yield "sign"
+        yield "sign", signature
         if index < counts["verify"]:
             if not verifier.verify(pk, message, signature):
                 raise DeviceError(f"{scheme.name}: the core rejected a valid signature")
-            yield "verify"
+            yield "verify", True

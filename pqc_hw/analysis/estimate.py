@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
+from ..config import Config
 from ..errors import InputError
 from ..formats.acvp import Case
 from ..formats.acvp.answers import CHAIN, CHECKPOINTS
 from ..params import HashParams, KemParams, Scheme
-from .bench import kernel_runs, operation_runs
+from .bench import KEPT, kept_key_runs, kernel_runs, operation_runs
 
 _CYCLES_PER_SECOND = 220
 _KERNEL_CYCLES = 500
@@ -14,10 +15,13 @@ _HASH_CYCLES = 80
 _BYTES_PER_CYCLE = 4
 
 
-def bench_seconds(scheme: Scheme, runs: int | None) -> float:
-    operations = operation_runs(scheme, runs).items()
-    cycles = sum(count * _cycles(scheme, name == "sign") for name, count in operations)
-    cycles += _KERNEL_CYCLES * sum(kernel_runs(scheme, runs).values())
+def bench_seconds(scheme: Scheme, runs: int | None, config: Config | None = None) -> float:
+    counts = operation_runs(scheme, runs, config)
+    counts |= kept_key_runs(scheme, runs, config) if config else {}
+    cycles = sum(
+        n * _cycles(scheme, name.removesuffix(KEPT) == "sign") for name, n in counts.items()
+    )
+    cycles += _KERNEL_CYCLES * sum(kernel_runs(scheme, runs, config).values())
     return cycles / _CYCLES_PER_SECOND
 
 

@@ -1,10 +1,10 @@
 """Small programs that time one kind of instruction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..config import Config
 from ..isa import Assembler, Program
-from ..params import Scheme
+from ..params import KEM_Q, Scheme
 
 _BATCH = 8
 
@@ -18,6 +18,7 @@ class Kernel:
     count: int = 1
     mean: bool = False
     seed_size: int = 0
+    latency: bool = False  # whether a program's own start and end are left out
 
     def program(self, scheme: Scheme, config: Config) -> Program:
         """A transform takes the same time on any data, so it runs on what the slots hold."""
@@ -33,6 +34,11 @@ class Kernel:
                 asm.append(self.instruction, slot, slot)
         return asm.assemble()
 
+    def loader(self, scheme: Scheme, config: Config) -> Program:
+        """Fills the slots of `program` with uniform polynomials, for when the data matter."""
+        uniform = "ur12" if scheme.q == KEM_Q else "ur23"
+        return replace(self, instruction=uniform, seed_size=32).program(scheme, config)
+
 
 def _alone_and_batched(name: str, instruction: str, seed_size: int = 0) -> tuple[Kernel, Kernel]:
     return (
@@ -41,7 +47,11 @@ def _alone_and_batched(name: str, instruction: str, seed_size: int = 0) -> tuple
     )
 
 
-_TRANSFORMS = (*_alone_and_batched("ntt", "ntt"), *_alone_and_batched("intt", "intt"))
+_TRANSFORMS = tuple(
+    kernel
+    for name in ("ntt", "intt")
+    for kernel in (Kernel(f"{name}-latency", name, latency=True), *_alone_and_batched(name, name))
+)
 
 KERNELS = {
     "ML-KEM-512": (

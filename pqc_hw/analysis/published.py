@@ -21,12 +21,12 @@ PUBLISHED = {
     ("ML-DSA-65", TOTAL): Published(67_452, "GMU"),
     ("ML-DSA-87", TOTAL): Published(83_749, "GMU"),
     # The paper times each kernel alone, so the means of eight have no counterpart.
-    ("ML-KEM-512", "ntt"): Published(61, _KIM),
-    ("ML-KEM-512", "intt"): Published(61, _KIM),
+    ("ML-KEM-512", "ntt-latency"): Published(61, _KIM),
+    ("ML-KEM-512", "intt-latency"): Published(61, _KIM),
     ("ML-KEM-512", "ur-x4"): Published(808, _KIM),
     ("ML-KEM-512", "cbd"): Published(99, _KIM),
-    ("ML-DSA-44", "ntt"): Published(61, _KIM),
-    ("ML-DSA-44", "intt"): Published(61, _KIM),
+    ("ML-DSA-44", "ntt-latency"): Published(61, _KIM),
+    ("ML-DSA-44", "intt-latency"): Published(61, _KIM),
     ("ML-DSA-44", "ur-x16"): Published(2_752, _KIM),
     ("ML-DSA-44", "ue"): Published(155, _KIM),
 }

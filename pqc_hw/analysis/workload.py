@@ -55,6 +55,7 @@ class UserProgram:
     program: Program
     inputs: Mapping[str, bytes]
     argument: int = 0
+    reorder: bool = False
 
     def check(self, config: Config) -> None:
         """The model finds most faults at once, where a simulation would have to be built first."""
@@ -62,7 +63,7 @@ class UserProgram:
             model.run(self.program, self.inputs, argument=self.argument)
 
     def run(self, hw: Accelerator) -> dict[str, float]:
-        hw.run(self.program, self.inputs, argument=self.argument)
+        hw.run(self.program, self.inputs, argument=self.argument, reorder=self.reorder)
         return {"program": bench.measure(hw).cycles}
 
 

@@ -6,7 +6,7 @@ from .base import Backend
 
 
 class Simulation(Backend):
-    """Runs a `ProbedCore`, whose probes it can record."""
+    """Runs a core with probes, and can record them."""
 
     @abstractmethod
     def record(self, mask: int) -> None:

@@ -41,9 +41,9 @@ class VerilatorBackend(Simulation):
     name = "verilator"
     patience = 100_000
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, *, registers: bool = False) -> None:
         self.config = config
-        self._harness = _load(library(config))
+        self._harness = _load(library(config, registers))
         self._core = self._harness.core_open()
         self._received = ctypes.create_string_buffer(self.patience + 8)
 

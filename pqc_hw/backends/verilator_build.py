@@ -20,27 +20,31 @@ def missing_tools() -> list[str]:
     return [name for name, commands in _TOOLS.items() if not any(map(shutil.which, commands))]
 
 
-def library(config: Config) -> Path:
-    """The compiled simulation, built now unless the cache has it whole."""
-    inputs = source_digest(), config, _HARNESS.read_bytes(), Path(__file__).read_bytes()
-    return cached("verilator", inputs, partial(_build, config), kept=32) / _LIBRARY
+def library(config: Config, registers: bool = False) -> Path:
+    """The compiled simulation, built now unless the cache has it whole.
+
+    With `registers`, its probes are those of an `ExposedCore`.
+    """
+    inputs = source_digest(), config, registers, _HARNESS.read_bytes(), Path(__file__).read_bytes()
+    return cached("verilator", inputs, partial(_build, config, registers), kept=32) / _LIBRARY
 
 
-def _build(config: Config, directory: Path) -> None:
+def _build(config: Config, registers: bool, directory: Path) -> None:
     if missing := missing_tools():
         raise ToolError(
             f"the verilator backend needs {' and '.join(missing)} (on Debian or Ubuntu: "
             "apt-get install verilator make g++); the pysim backend needs nothing"
         )
     from ..gateware.export import to_verilog
-    from ..gateware.probes import ProbedCore
+    from ..gateware.probes import ExposedCore, ProbedCore
 
     # Not in the cache itself, since make cannot work in a path with a space.
     # After an interruption, a compiler may still be writing there.
     with tempfile.TemporaryDirectory(prefix="pqc-hw-", ignore_cleanup_errors=True) as name:
         work = Path(name)
         # Verilator recomputes all that depends on an input at every step, so leave out the reset.
-        (work / "top.v").write_text(to_verilog(ProbedCore(config), "top", reset=False))
+        top = ExposedCore(config) if registers else ProbedCore(config)
+        (work / "top.v").write_text(to_verilog(top, "top", reset=False))
         shutil.copy(_HARNESS, work)
         shared = ["-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"]
         options = ["--top-module", "top", *shared, "top.v", _HARNESS.name]

@@ -26,6 +26,8 @@ from . import (
     run,
     signature,
     soc,
+    switching,
+    trace,
 )
 from .status import BAD_INPUT, CLOSED_PIPE, FAILED, INTERRUPTED, TERMINATED
 
@@ -40,6 +42,8 @@ COMMANDS = (
     acvp,
     bench,
     run,
+    trace,
+    switching,
     area,
     explore,
     export,

@@ -27,6 +27,9 @@ def register(commands: Commands) -> None:
         "--blocks-only", action="store_true", help=f"do not also pack it whole for {ecp5.DEVICE}"
     )
     whole.add_argument(
+        "--gates-only", action="store_true", help="count no FPGA cells at all, which is quickest"
+    )
+    whole.add_argument(
         "--route", metavar="MHZ", type=at_least(1), help="also place and route for this clock"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -48,6 +51,10 @@ def add_synthesis(parser: ArgumentParser) -> None:
 def count_cells(args: Namespace) -> int:
     """Count the FPGA cells and the gate equivalents of each block of the core."""
     config, family = core_config(args), FAMILIES[args.family or "ecp5"]
+    if args.gates_only:
+        if args.family:
+            raise InputError("--gates-only counts no family's cells, so it takes no --family")
+        family = GATES
     whole = family is ECP5 and not args.blocks_only
     if args.route and not whole:
         raise InputError(f"--route is for the {ecp5.DEVICE}; `pqc-hw build` routes for a board")
@@ -57,7 +64,7 @@ def count_cells(args: Namespace) -> int:
 
     with Activity() as activity:
         activity.begin("measuring each block")
-        blocks = area.measure(config, (family, GATES), args.jobs, activity.detail)
+        blocks = area.measure(config, [*dict.fromkeys((family, GATES))], args.jobs, activity.detail)
     columns = area.resources(family)
     if not args.json:
         print(f"Blocks of {core_name(args)} for {family.name}, by Yosys {yosys.version}\n")
@@ -83,9 +90,9 @@ def count_cells(args: Namespace) -> int:
     elif fit:
         print(f"\n{core_name(args)} on {ecp5.DEVICE}\n")
         for cell, meaning in ecp5.RESOURCES.items():
-            print(f"{meaning:<10}{fit.used[cell]:>7,} of {fit.available[cell]:>6,}  {cell}")
+            print(f"{meaning:<12}{fit.used[cell]:>7,} of {fit.available[cell]:>6,}  {cell}")
         if fit.mhz is not None:
-            print(f"{'clock':<10}{fit.mhz:>7.1f} MHz, for a goal of {args.route}")
+            print(f"{'clock':<12}{fit.mhz:>7.1f} MHz, for a goal of {args.route}")
     return FAILED if fit and fit.mhz is not None and fit.mhz < args.route else SUCCESS
 
 

@@ -4,11 +4,26 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from ..analysis import bench
+from ..analysis import bench, chart
+from ..analysis.clocks import Clock, routed_clock
+from ..analysis.drawing import renderer
 from ..analysis.estimate import bench_seconds
-from .options import Commands, add_command, at_least, choose, connect, core_config, core_name
+from ..backends import is_board
+from ..formats.writing import Output
+from .files import add_force, saving
+from .options import (
+    Commands,
+    add_command,
+    at_least,
+    choose,
+    connect,
+    core_config,
+    core_name,
+    megahertz,
+)
 from .report import print_results, warn_if_slow
 from .status import SUCCESS
 
@@ -22,37 +37,57 @@ def register(commands: Commands) -> None:
         type=at_least(1),
         help=f"of each operation (default: {bench.RUNS}, and {bench.SIGNATURES} of signing)",
     )
+    parser.add_argument(
+        "--clock", metavar="MHZ", type=megahertz, help="to assume (default: the routed one, if any)"
+    )
+    parser.add_argument("--chart", metavar="FILE", type=Path, help="draw the totals: .svg or .png")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_force(parser)
 
 
 def count_cycles(args: Namespace) -> int:
     """Measure mean cycle counts, beside published ones."""
-    available = core_config(args).schemes
+    config = core_config(args)
+    available = config.schemes
     schemes = dict.fromkeys([choose(name, available) for name in args.algorithms] or available)
-    warn_if_slow(args.backend, sum(bench_seconds(scheme, args.runs) for scheme in schemes))
+    charts = [(Output(args.chart), renderer(args.chart))] if args.chart else []
+    warn_if_slow(args.backend, sum(bench_seconds(each, args.runs, config) for each in schemes))
     results = []
-    with connect(args) as (hw, activity):
+    with saving(args, [output for output, _ in charts]), connect(args) as (hw, activity):
         for scheme in schemes:
-            runs = chain(
-                bench.run_operations(hw, scheme, args.runs),
-                bench.run_kernels(hw, scheme, args.runs),
-            )
-            counts = bench.operation_runs(scheme, args.runs)
-            if hw.config.queue_depth:
-                counts |= bench.kernel_runs(scheme, args.runs)
-            absent = set(scheme.operations) - set(hw.config.operations)
-            total = sum(count for name, count in counts.items() if name not in absent)
-            results += bench.summarise(activity.track(scheme.name, runs, total))
+            runs = [bench.run_operations(hw, scheme, args.runs)]
+            counts = bench.operation_runs(scheme, args.runs, config)
+            if not is_board(hw.backend):  # whose key slot may hold a key
+                runs.append(bench.run_kept_key(hw, scheme, args.runs))
+                counts |= bench.kept_key_runs(scheme, args.runs, config)
+            runs.append(bench.run_kernels(hw, scheme, args.runs))
+            counts |= bench.kernel_runs(scheme, args.runs, config)
+            total = sum(counts.values())
+            results += bench.summarise(activity.track(scheme.name, chain(*runs), total))
+        title = f"Mean cycles of {core_name(args)} on {hw.backend}"
+        for output, render in charts:
+            output.data = render(chart.draw(results, title))
 
+    clock = Clock(args.clock, "assumed") if args.clock else routed_clock(config)
+    mhz = clock.mhz if clock else None
     if args.json:
-        core = {"profile": core_name(args), "backend": hw.backend, "config": asdict(hw.config)}
-        print(json.dumps(core | {"results": [_row(result) for result in results]}, indent=2))
+        report = {"profile": core_name(args), "backend": hw.backend, "config": asdict(config)}
+        rows = [_row(result, mhz) for result in results]
+        print(json.dumps(report | {"clock": clock and asdict(clock), "results": rows}, indent=2))
+        return SUCCESS
+    print(f"{title}\n")
+    print_results(results, mhz)
+    print("\nFloor: the cycles of Keccak's permutations alone. Ratio: published cycles over ours.")
+    if clock:
+        print(f"Times are at {clock.mhz:g} MHz, {clock.source}, and leave out the bus.")
     else:
-        print(f"Mean cycles of {core_name(args)} on {hw.backend}\n")
-        print_results(results)
+        print("No routed clock is known for this Config, so there are no times; see --clock.")
     return SUCCESS
 
 
-def _row(result: bench.Result) -> dict[str, Any]:
+def _row(result: bench.Result, mhz: float | None) -> dict[str, Any]:
     fields = asdict(result) | {"published": result.published and asdict(result.published)}
+    fields["ratio"] = result.ratio
+    if mhz:
+        fields |= {"microseconds": result.cycles / mhz, "per_second": 1e6 * mhz / result.cycles}
     return {name: value for name, value in fields.items() if value is not None}

@@ -22,9 +22,9 @@ from ..formats.writing import Output, writing
 from ..params import SCHEMES
 from .activity import Activity
 from .area import add_synthesis
-from .options import Commands, add_command, at_least, choose, core_config
+from .options import Commands, add_command, at_least, choose, core_config, megahertz
 from .report import print_table, warn_if_slow
-from .run import add_inputs, read_program
+from .run import add_inputs, read_program, with_blanks
 from .status import FAILED, SUCCESS
 
 _MHZ = 48
@@ -60,7 +60,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--device", metavar="SIZE", help="the board's FPGA, such as 45F")
     parser.add_argument("--no-cpu", action="store_true", help="leave no room for a SoC")
     parser.add_argument(
-        "--clock", metavar="MHZ", type=_clock, help=f"to assume (default: the board's, or {_MHZ})"
+        "--clock",
+        metavar="MHZ",
+        type=megahertz,
+        help=f"to assume (default: the board's, or {_MHZ})",
     )
     add_synthesis(parser)
 
@@ -166,11 +169,10 @@ def _workload(args: Namespace, candidates: Sequence[Candidate]) -> Workload:
         if args.runs:
             raise InputError("--runs is for an algorithm; a program runs once")
         program, given = read_program(args)
-        blank = {name: bytes(region.size) for name, region in program.inputs.items()}
-        inputs = blank | dict.fromkeys(program.streams, b"") | given
-        return UserProgram(args.program.name, program, inputs, args.argument)
-    if args.input or args.argument:
-        raise InputError("--input and --argument need --program")
+        inputs = with_blanks(program, given)
+        return UserProgram(args.program.name, program, inputs, args.argument, args.reorder)
+    if args.input or args.argument or args.reorder:
+        raise InputError("--reorder, --input and --argument need --program")
     configs = [each.config for each in candidates]
     scheme = choose(args.algorithm, SCHEMES) if args.algorithm else configs[0].schemes[0]
     return Operations.common(scheme, configs, args.runs)
@@ -225,12 +227,3 @@ def _limit(text: str) -> tuple[str, int]:
     if not (match := re.fullmatch(r"(\w+)=(\d{1,12}(?:\.\d+)?)([km]?)", text.lower())):
         raise ArgumentTypeError(f"expected RESOURCE=N, such as luts=20000, not {text!r}")
     return match[1], round(float(match[2]) * {"": 1, "k": 1e3, "m": 1e6}[match[3]])
-
-
-def _clock(text: str) -> float:
-    try:
-        if 0.001 <= float(text) <= 100_000:
-            return float(text)
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"expected a frequency in MHz, not {text!r}")

@@ -60,6 +60,15 @@ def at_least(minimum: int) -> Callable[[str], int]:
     return number
 
 
+def megahertz(text: str) -> float:
+    try:
+        if 0.001 <= float(text) <= 100_000:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"expected a frequency in MHz, not {text!r}")
+
+
 def choose(name: str, allowed: Sequence[_P]) -> _P:
     """The algorithm of this name, if the command can use it."""
     params = lookup(name)

@@ -28,9 +28,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def print_results(results: Iterable[Result]) -> None:
-    figures = ("Cycles", "Runs", "Attempts", "Published")
-    print_table(("Algorithm", "Operation", *figures, "By"), map(_cells, results), figures)
+def print_results(results: Iterable[Result], mhz: float | None = None) -> None:
+    """Columns that no row fills are left out."""
+    rows = [_cells(result, mhz) for result in results]
+    headings = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
+    figures = set(headings) - {"Algorithm", "Operation", "By"}
+    print_table(headings, ([row[name] for name in headings] for row in rows), figures)
 
 
 def print_table(
@@ -53,17 +56,21 @@ def print_table(
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
-def _cells(result: Result) -> Sequence[str]:
+def _cells(result: Result, mhz: float | None) -> dict[str, str]:
     published = result.published
-    return (
-        result.algorithm,
-        result.operation,
-        f"{result.cycles:,.1f}",
-        str(result.runs),
-        f"{result.attempts:.2f}" if result.attempts else "",
-        f"{published.cycles:,}" if published else "",
-        published.source if published else "",
-    )
+    return {
+        "Algorithm": result.algorithm,
+        "Operation": result.operation,
+        "Cycles": f"{result.cycles:,.1f}",
+        "Runs": str(result.runs),
+        "Attempts": f"{result.attempts:.2f}" if result.attempts else "",
+        "Floor": f"{result.floor:,.0f}" if result.floor else "",
+        "Microseconds": f"{result.cycles / mhz:,.2f}" if mhz else "",
+        "Per second": f"{1e6 * mhz / result.cycles:,.0f}" if mhz else "",
+        "Published": f"{published.cycles:,}" if published else "",
+        "Ratio": f"{result.ratio:.2f}" if result.ratio else "",
+        "By": published.source if published else "",
+    }
 
 
 def warn_if_slow(backend: str, seconds: float) -> None:

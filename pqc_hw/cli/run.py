@@ -1,7 +1,7 @@
 """`run`."""
 
 import json
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace, _ActionsContainer
 from pathlib import Path
 
 from ..errors import InputError
@@ -29,9 +29,12 @@ def register(commands: Commands) -> None:
     add_force(parser)
 
 
-def add_inputs(parser: ArgumentParser) -> None:
+def add_inputs(parser: _ActionsContainer) -> None:
     _add_files(parser, "--input", "the file for a program's input or stream")
     parser.add_argument("--argument", metavar="N", type=at_least(0), default=0, help="put in r1")
+    parser.add_argument(
+        "--reorder", action="store_true", help="schedule its instructions for the core first"
+    )
 
 
 def read_program(args: Namespace) -> tuple[Program, dict[str, bytes]]:
@@ -41,6 +44,12 @@ def read_program(args: Namespace) -> tuple[Program, dict[str, bytes]]:
         program = assemble(text)
     sources = _files("input", args.input, [*program.inputs, *program.streams])
     return program, {name: _read_input(program, name, path) for name, path in sources.items()}
+
+
+def with_blanks(program: Program, given: dict[str, bytes]) -> dict[str, bytes]:
+    """For runs of which only the time matters: other inputs are zeros, and streams are empty."""
+    blank = {name: bytes(region.size) for name, region in program.inputs.items()}
+    return blank | dict.fromkeys(program.streams, b"") | given
 
 
 def run(args: Namespace) -> int:
@@ -53,7 +62,13 @@ def run(args: Namespace) -> int:
         saving(args, list(outputs.values()), [args.program, *dict(args.input).values()]),
         connect(args) as (hw, _),
     ):
-        results = hw.run(program, inputs, argument=args.argument, max_cycles=args.max_cycles)
+        results = hw.run(
+            program,
+            inputs,
+            argument=args.argument,
+            max_cycles=args.max_cycles,
+            reorder=args.reorder,
+        )
         for name, output in outputs.items():
             output.data = results.get(name, b"")
 
@@ -75,7 +90,7 @@ def run(args: Namespace) -> int:
     return SUCCESS
 
 
-def _add_files(parser: ArgumentParser, option: str, description: str) -> None:
+def _add_files(parser: _ActionsContainer, option: str, description: str) -> None:
     parser.add_argument(
         option, metavar="NAME=FILE", type=_pair, action="append", default=[], help=description
     )

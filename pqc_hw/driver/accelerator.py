@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Self, TypeVar
 
 from .. import backends
+from ..backends.base import Backend
 from ..config import Config
 from ..errors import ConfigError, InputError
 from ..isa import Program, assemble
 from ..isa.registers import COMMAND, Algorithm
 from ..params import HASHES, DsaParams, HashParams, KemParams, lookup
+from ..programs import schedule
 from . import program as programs
 from .arguments import Message, chunks
 from .device import Device, Job, Run
@@ -33,7 +35,7 @@ class Accelerator:
     def __init__(
         self,
         profile: str | None = None,
-        backend: str = "auto",
+        backend: str | Backend = "auto",
         *,
         config: Config | None = None,
         progress: Progress | bool = True,
@@ -44,6 +46,11 @@ class Accelerator:
             raise ConfigError("give a profile or a config, not both")
         elif not isinstance(config, Config):
             raise ConfigError(f"config must be a Config, not {type(config).__name__}")
+        if isinstance(backend, Backend):  # a core that is already connected
+            if config not in (None, backend.config):
+                raise ConfigError("the backend was made for another Config")
+            self._backend, self._device = backend.name, Device(backend, backend.config, progress)
+            return
         self._backend = backends.resolve(backend)
         doing = "looking for the core on" if backends.is_board(backend) else "building the core for"
         with reporting(lambda: f"{doing} {self._backend}", progress):
@@ -99,10 +106,12 @@ class Accelerator:
         *,
         argument: int = 0,
         max_cycles: int | None = None,
+        reorder: bool = False,
     ) -> dict[str, bytes]:
         """Run a `Program` or assembly text, with `argument` in r1, and return its outputs.
 
-        It is aborted after `max_cycles`: by default, about a minute's worth on this backend.
+        It is aborted after `max_cycles`: by default, about a minute's worth on this backend. With
+        `reorder`, its instructions are first scheduled for this core, which changes no output.
         """
         if isinstance(program, str):
             program = assemble(program)
@@ -114,6 +123,8 @@ class Accelerator:
             max_cycles = 60 * self._device.backend.patience
         _check_word(argument, "the argument")
         _check_word(max_cycles, "max_cycles")
+        if reorder:
+            program = schedule.reorder(program, self.config)
         return programs.run(self._device, program, inputs or {}, argument, max_cycles)
 
     def zeroize(self) -> None:

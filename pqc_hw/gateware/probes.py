@@ -1,18 +1,19 @@
 """What a simulation can watch inside the core. Nothing here is part of a synthesised one.
 
-The probes are attached from outside, to the ports of the elaborated core's components. They show
-instructions, addresses and handshakes, and never data.
+The probes are attached from outside, to the ports of the elaborated core's components.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
 from amaranth.hdl import Fragment
+from amaranth.hdl._xfrm import LHSMaskCollector
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import Out, connect, flipped
+from amaranth.lib.wiring import Out
 
 from ..config import Config
+from .arith.gating import UPPER_DOMAIN
 from .bus.direct import DirectCore
 from .control.queue import POSITION
 from .control.scoreboard import ENGINES
@@ -35,6 +36,7 @@ _ENGINE = data.StructLayout(
 )
 _ACCESS = data.StructLayout({"read": 1, "read_address": 16, "write": 1, "write_address": 16})
 
+# Instructions, addresses and handshakes, and never data.
 PROBES = data.StructLayout(
     {
         "cycle": 32,  # the core's counter
@@ -52,21 +54,53 @@ PROBES = data.StructLayout(
 )
 
 
+# `ExposedCore` shows this, and then the register bits of each group.
+GATED = "gated"  # those of the array that are behind its clock gate
+GROUPS = ("array", "hash", "codec", "rest", GATED)
+HEADER = data.StructLayout(
+    {
+        "running": 1,
+        "tick": 1,  # changes at each edge of the clock
+        "gated_tick": 1,  # and this at each edge of the gated one
+        "widths": data.ArrayLayout(20, len(GROUPS)),
+    }
+)
+
+
 def mask(*names: str) -> int:
     """The bits of these fields of `PROBES`."""
     return sum((1 << PROBES[name].width) - 1 << PROBES[name].offset for name in set(names))
 
 
-def _components(fragment: Fragment, path: str = "") -> Iterator[tuple[str, Any]]:
+def _fragments(fragment: Fragment, path: str = "") -> Iterator[tuple[str, Fragment]]:
+    yield path.removeprefix(".core."), fragment
     for child, name, _ in fragment.subfragments:
-        found = [each for each in child.origins or () if isinstance(each, wiring.Component)]
-        if found:
-            yield f"{path}{name}", found[0]
-        yield from _components(child, f"{path}{name}.")
+        yield from _fragments(child, f"{path}.{name}")
+
+
+def _parts(fragment: Fragment) -> dict[str, Any]:
+    """The components that a `DirectCore` was elaborated into, by their paths in the core."""
+    return {
+        path.lstrip("."): origin
+        for path, each in _fragments(fragment)
+        for origin in each.origins or ()
+        if isinstance(origin, wiring.Component)
+    }
 
 
 def _blocked(*streams: Any) -> Value:
     return any_of(each.valid & ~each.ready for each in streams)
+
+
+def _wrap(outer: wiring.Component, core: DirectCore, fragment: Fragment) -> Module:
+    """`core`, which `fragment` was elaborated from, behind the same ports of `outer`."""
+    m = Module()
+    m.submodules.direct = fragment
+    for name, member in core.signature.members.items():
+        ends = getattr(outer, name), getattr(core, name)
+        target, source = ends if member.flow is Out else reversed(ends)
+        m.d.comb += target.eq(source)
+    return m
 
 
 class ProbedCore(wiring.Component):
@@ -77,14 +111,8 @@ class ProbedCore(wiring.Component):
         super().__init__({**self._core.signature.members, "probes": Out(PROBES.size)})
 
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        m.submodules.direct = fragment = Fragment.get(self._core, platform)
-        outside = self._core.signature.create()
-        for name in self._core.signature.members:
-            setattr(outside, name, getattr(self, name))
-        connect(m, flipped(outside), self._core)
-
-        parts = {path.removeprefix("core."): part for path, part in _components(fragment)}
+        fragment = Fragment.get(self._core, platform)
+        m, parts = _wrap(self, self._core, fragment), _parts(fragment)
         m.submodules.probes = taps = Module()
         probes = PROBES(self.probes)
         attach = _attach_sequential if self._config.sequential else _attach_engines
@@ -177,3 +205,40 @@ def _attach_sequential(m: Module, probes: Any, parts: dict[str, Any]) -> tuple[V
             ]
     decode = rises(parts["interpreter.scalars"].read.en)
     return decode, parts["interpreter.decoder"].word, interpreter.queue.position
+
+
+class ExposedCore(wiring.Component):
+    """A `DirectCore` whose `probes` are a `HEADER` and all its registers, secrets included."""
+
+    def __init__(self, config: Config) -> None:
+        self._core = DirectCore(config)
+        self._fragment = Fragment.get(self._core, None)  # since it decides the width
+        groups: dict[str, list[Value]] = {name: [] for name in GROUPS}
+        for path, fragment in _fragments(self._fragment):
+            engine = path.removeprefix("datapath.").partition(".")[0]
+            for domain, statements in fragment.statements.items():
+                if domain != "comb":
+                    (driven := LHSMaskCollector()).visit_stmt(statements)
+                    name = GATED if domain == UPPER_DOMAIN else engine
+                    group = groups.get(name, groups["rest"])
+                    group += [signal[start:stop] for signal, start, stop in driven.chunks()]
+        self._groups = [Cat(group) for group in groups.values()]
+        width = HEADER.size + sum(map(len, self._groups))
+        super().__init__({**self._core.signature.members, "probes": Out(width)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m, parts = _wrap(self, self._core, self._fragment), _parts(self._fragment)
+        header, tick, gated_tick = Signal(HEADER), Signal(), Signal()
+        m.d.sync += tick.eq(~tick)
+        if gate := parts.get("datapath.array.gate"):
+            m.domains.gated = gated = ClockDomain(reset_less=True, local=True)
+            m.d.comb += gated.clk.eq(gate.clk)
+            m.d.gated += gated_tick.eq(~gated_tick)
+        m.d.comb += [
+            header.running.eq(parts["supervisor"].running),
+            header.tick.eq(tick),
+            header.gated_tick.eq(gated_tick),
+            *(width.eq(len(bits)) for width, bits in zip(header.widths, self._groups, strict=True)),
+            self.probes.eq(Cat(header, *self._groups)),
+        ]
+        return m

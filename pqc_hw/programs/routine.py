@@ -18,7 +18,7 @@ KEY = REPEATS
 
 AGAIN = "again"
 """The label at which a routine begins if the last command left the same key in the slots."""
-_KEEPING_SLOTS = 64  # a smaller core saves the ROM that such second beginnings take
+KEEPING_SLOTS = 64  # a smaller core saves the ROM that such second beginnings take
 
 Address = int | Reg
 
@@ -68,7 +68,7 @@ class Routine(Assembler):
 
     def can_keep(self, count: int) -> bool:
         """Whether the routine should leave a key in the slots, if it then needs this many."""
-        return self.config.slots >= max(count, _KEEPING_SLOTS)
+        return self.config.slots >= max(count, KEEPING_SLOTS)
 
     def again(self, *key: Poly) -> None:
         """Begin the routine once more, for a command that finds `key` still in its slots."""

@@ -1,12 +1,15 @@
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
-from pqc_hw import Accelerator, DeviceError, InputError
+from pqc_hw import Accelerator, Config, DeviceError, InputError
 from pqc_hw.analysis import bench
 from pqc_hw.analysis.bench import Result
+from pqc_hw.analysis.floor import permutations
 from pqc_hw.analysis.kernels import KERNELS
+from pqc_hw.analysis.trace import trace
 from pqc_hw.driver.ml_dsa import MlDsa
 from pqc_hw.driver.ml_kem import MlKem
 from pqc_hw.isa import disassemble
@@ -74,6 +77,34 @@ def test_a_kernel_is_its_whole_program(hw, measured):
     hw.run("modulus 3329\n" + "".join(f"ntt p{slot}, p{slot}\n" for slot in range(8)))
     whole = hw.last_run.cycles
     assert measured(KEM.name)["ntt-mean-of-8"].cycles == whole / 8
+
+
+def test_a_latency_is_from_dispatch_to_retirement(hw, measured):
+    found = trace(hw, lambda: bench.run_once(hw, KEM, "ntt"))
+    (ntt,) = (each for each in found.executions if each.instruction.mnemonic == "ntt")
+    assert measured(KEM.name)["ntt-latency"].cycles == 1 + ntt.end - ntt.start
+
+
+@pytest.mark.parametrize(
+    ("name", "attempts", "expected"),
+    [
+        ("ML-KEM-512", 1, [27, 26, 32]),
+        ("ML-KEM-768", 1, [43, 44, 53]),
+        ("ML-KEM-1024", 1, [69, 70, 82]),
+        ("ML-DSA-44", 4.36, [103, 204, 99]),
+        ("ML-DSA-65", 5.14, [188, 322, 174]),
+        ("ML-DSA-87", 3.91, [323, 458, 311]),
+    ],
+)
+def test_the_permutations_that_the_standards_ask_for(name, attempts, expected):
+    assert [*permutations(lookup(name), attempts).values()] == pytest.approx(expected, abs=0.6)
+
+
+def test_only_what_a_config_has_is_announced():
+    config = replace(Config.profile("tiny"), algorithms=(DSA.name,), operations=("verify",))
+    assert bench.operation_runs(DSA, 3, config) == {"verify": 3}
+    assert bench.kernel_runs(DSA, 3, config)
+    assert not bench.kernel_runs(DSA, 3, replace(config, queue_depth=0))
 
 
 def test_a_sampling_kernel_draws_different_polynomials(model):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from pqc_hw.analysis.clocks import Clock
 from pqc_hw.backends import verilator
 
 DIGEST = hashlib.sha3_256(b"\xab").hexdigest().upper()
@@ -153,7 +154,30 @@ def test_bench_as_json_and_as_a_table(cli):
     assert (sign["algorithm"], sign["runs"]) == ("ML-DSA-44", 2)
     assert sign["attempts"] >= 1
     assert total["cycles"] == keygen["cycles"] + sign["cycles"] + verify["cycles"]
-    assert re.search(rf"total +{total['cycles']:,.1f} +2 +27,426", cli(line).out)
+    assert total["floor"] < total["cycles"] == pytest.approx(27_426 / total["ratio"])
+    row = (
+        rf"total +{total['cycles']:,.1f} +2 +{total['floor']:,.0f} .* 27,426 +{total['ratio']:.2f}"
+    )
+    assert re.search(row, cli(line).out)
+
+
+def test_bench_gives_times_only_at_a_known_clock(cli, monkeypatch):
+    line = "bench ML-KEM-512 --runs 1 --backend verilator"
+    monkeypatch.setattr("pqc_hw.analysis.clocks.ROUTED", {})
+    assert "No routed clock" in cli(line).out
+    assert "microseconds" not in cli(f"{line} --json").out
+    monkeypatch.setattr("pqc_hw.analysis.clocks.ROUTED", {"fast": Clock(50, "routed")})
+    for option, mhz in ("", 50), ("--clock 125", 125):
+        keygen = json.loads(cli(f"{line} --json {option}").out)["results"][0]
+        assert keygen["microseconds"] == keygen["cycles"] / mhz
+
+
+def test_bench_draws_a_chart(cli):
+    line = "bench ML-KEM-512 --runs 1 --backend verilator"
+    total = json.loads(cli(f"{line} --json --chart c.svg").out)["results"][3]
+    assert f">{total['cycles']:,.0f}<" in Path("c.svg").read_text()
+    assert ">5,794, Kim et al." in Path("c.svg").read_text()
+    assert cli(f"{line} --chart c.pdf").status == 2
 
 
 @pytest.mark.parametrize("line", ["bench", "acvp prompt --output response"])

@@ -45,7 +45,9 @@ def _judge(kind: Filter, bits: int) -> int | None:
         case Distribution.UE:
             span = 2 * bound + 1
             return bound - bits % span if bits < 16 // span * span else None
-    return bound - bits
+        case Distribution.UG:
+            return bound - bits
+    raise ValueError(f"{kind.distribution} is not a parallel filter")
 
 
 def _ball(octets: Iterator[int], tau: int) -> Poly:

@@ -1,0 +1,21 @@
+"""The clocks that nextpnr reports for the profiles that have been routed, as in docs/boards.md."""
+
+from dataclasses import dataclass
+
+from ..config import PROFILES, Config
+
+
+@dataclass(frozen=True)
+class Clock:
+    mhz: float
+    source: str
+
+
+ROUTED = {
+    "compact": Clock(74.3, "routed on an ECP5-45F of speed grade 8, beside a VexRiscv"),
+}
+
+
+def routed_clock(config: Config) -> Clock | None:
+    """None unless exactly this Config has been routed."""
+    return next((clock for name, clock in ROUTED.items() if PROFILES[name] == config), None)

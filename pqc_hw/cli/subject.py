@@ -1,0 +1,86 @@
+"""The one command that `trace` and `activity` watch: a built-in operation, or a program."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..analysis import bench
+from ..backends import resolve
+from ..driver.accelerator import Accelerator
+from ..errors import InputError
+from ..params import HASHES, HashParams
+from .options import at_least, choose, core_config
+from .run import add_inputs, read_program, with_blanks
+
+_MAX_CYCLES = 1_000_000  # each is recorded
+_HASHED_BYTES = 1024
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    run: Callable[[Accelerator], object]  # returns what the core gave
+    files: Sequence[Path] = ()
+    secret: bool = False  # whether the user gave it any data
+
+
+def add_subject(parser: ArgumentParser) -> None:
+    parser.add_argument("algorithm", metavar="ALG", nargs="?")
+    parser.add_argument(
+        "operation",
+        metavar="OPERATION",
+        nargs="?",
+        type=str.lower,
+        help="keygen, encaps, decaps, sign, verify, hash, or another row of `bench`, such as ntt",
+    )
+    parser.add_argument(
+        "--seed", metavar="N", type=at_least(0), default=0, help="which test inputs to use"
+    )
+    program = parser.add_argument_group("a program of your own, in place of ALG OPERATION")
+    program.add_argument("--program", metavar="FILE", type=Path, help="assembly text")
+    add_inputs(program)
+    program.add_argument(
+        "--max-cycles", metavar="N", type=at_least(1), help=f"(default: at most {_MAX_CYCLES:,})"
+    )
+
+
+def read_subject(args: Namespace) -> Subject:
+    if resolve(args.backend) not in ("verilator", "pysim"):
+        raise InputError(f"the {args.backend} backend cannot be watched; use verilator or pysim")
+    if bool(args.program) == bool(args.algorithm) or bool(args.algorithm) != bool(args.operation):
+        raise InputError("give either ALG OPERATION or --program FILE")
+    if args.program:
+        return _program(args)
+    if args.input or args.argument or args.reorder or args.max_cycles:
+        raise InputError("--input, --argument, --reorder and --max-cycles go with --program")
+
+    config = core_config(args)
+    params = choose(args.algorithm, (*config.schemes, *HASHES))
+    known = ["hash"]
+    if not isinstance(params, HashParams):
+        kinds = bench.operation_runs, bench.kept_key_runs, bench.kernel_runs
+        known = [name for runs in kinds for name in runs(params, 1, config)]
+    if args.operation not in known:
+        raise InputError(
+            f"this core has no operation {args.operation!r} of {params.name}; "
+            f"choose from {', '.join(known)}"
+        )
+    name = f"{params.name} {args.operation}"
+    if isinstance(params, HashParams):
+        return Subject(name, lambda hw: hw.hash(params.name, bytes(_HASHED_BYTES)))
+    return Subject(name, lambda hw: bench.run_once(hw, params, args.operation, args.seed))
+
+
+def _program(args: Namespace) -> Subject:
+    program, given = read_program(args)
+    inputs = with_blanks(program, given)
+
+    def run(hw: Accelerator) -> object:
+        limit = args.max_cycles or min(_MAX_CYCLES, 60 * hw.device.backend.patience)
+        return hw.run(
+            program, inputs, argument=args.argument, max_cycles=limit, reorder=args.reorder
+        )
+
+    files = [args.program, *dict(args.input).values()]
+    return Subject(args.program.name, run, files, secret=bool(given or args.argument))
