@@ -7,7 +7,7 @@ from amaranth import Assert, ClockDomain, Const, Fragment, Module, Signal, Value
 from amaranth.back import rtlil
 from amaranth.hdl import Assume, MemoryInstance
 from amaranth.hdl._ast import SignalSet
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import In, Out
 
 from pqc_hw import tools
 
@@ -27,10 +27,10 @@ def _driven(fragment):
         yield from statements._lhs_signals()
 
 
-def _driven_below(fragment):
-    yield from _driven(fragment)
-    for child, *_ in fragment.subfragments:
-        yield from _driven_below(child)
+def _ports(component, flow):
+    members = component.signature.flatten(component)
+    values = (Value.cast(port) for _, member, port in members if member.flow is flow)
+    return SignalSet(each for each in values if isinstance(each, Signal))
 
 
 class Proof:
@@ -43,8 +43,7 @@ class Proof:
         self.m = Module()
         self.m.domains.sync = self._domain = ClockDomain(reset_less=True)
         self.m.submodules.dut = self._fragment = Fragment.get(dut, None)
-        inputs = (Value.cast(port) for _, its, port in dut.signature.flatten(dut) if its.flow is In)
-        self._ports = SignalSet(each for each in inputs if isinstance(each, Signal))
+        self._ports = _ports(dut, In)
 
     def assume(self, claim, when=1):
         with self.m.If(when):
@@ -98,10 +97,11 @@ class Proof:
         return data
 
     def cut(self, path):
-        """Takes a submodule out, and returns it. All that it drove is free."""
+        """Takes a submodule out, and returns it. Its outputs are free."""
         part, parent = self.part(path), self.part(path.rpartition(".")[0])
         parent.subfragments = [each for each in parent.subfragments if each[0] is not part]
-        self._ports |= SignalSet(each for each in _driven_below(part) if each.name)
+        is_memory = isinstance(part, MemoryInstance)
+        self._ports |= SignalSet(_driven(part)) if is_memory else _ports(part.origins[0], Out)
         return part
 
     def prove(self, *, seen, depth=8):

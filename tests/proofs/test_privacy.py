@@ -12,6 +12,8 @@ from pqc_hw.gateware.memory.buffer import WRITE_PORT
 
 from .prover import Proof
 
+QUICK = ("fast", "tiny")  # one of each kind of buffer; the rest run in `make proofs`
+
 
 class Hollow(Proof):
     """The buffer's RAM is cut out too. `read` and `write` are its ports."""
@@ -30,7 +32,7 @@ class Hollow(Proof):
 
 
 @pytest.fixture(
-    params=[pytest.param(name, marks=[pytest.mark.slow] * (name != "tiny")) for name in PROFILES]
+    params=[pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in PROFILES]
 )
 def proof(request):
     return Hollow(PROFILES[request.param])
