@@ -50,6 +50,7 @@ _TESTS = {
     "codec/rounding.py": _of("codec/test_rounding", "codec/test_encoder"),
     "codec/*": _CORE,
     "control/decoder.py": _of("control/test_decoder"),
+    "control/fetch.py": _of("control/test_fetch"),
     "control/queue.py": _of("control/test_queue"),
     "control/scoreboard.py": _of("control/test_scoreboard"),
     "control/sequencer.py": _CORE,

@@ -117,3 +117,19 @@ def test_only_a_conflict_holds_an_instruction_up(rng):
     background += [watch(issued, port.valid, port.payload.value) for port in ports]
     bench.run(task, background=background)
     assert issued == ([0] if first.conflicts(second) else [0, 1]), (first, second)
+
+
+def test_a_waiting_instruction_is_issued_in_the_cycle_after_the_retirement():
+    bench, dut = bench_of(Described, True)
+    port = dut.board.engines[ENGINES.index(TABLE["ntt"].engine)]
+
+    async def task(ctx):
+        ctx.set(port.issue.ready, 1)
+        await send(dut.i, [{"code": Code.NTT}] * 2)(ctx)
+        await ctx.tick().repeat(3)
+        ctx.set(port.retire.valid, 1)
+        assert not ctx.get(port.issue.valid)
+        await ctx.tick()
+        assert ctx.get(port.issue.valid)
+
+    bench.run(task)
