@@ -61,6 +61,29 @@ def test_the_wheel_runs_the_soc_and_its_example(wheel, tmp_path):
     assert printed.endswith("The secrets agree\nThe signature is valid\n")
 
 
+# The real core would take minutes to route, and its size has no bearing on the paths.
+SMALL_BUILD = """
+from pqc_hw.boards import no_cpu
+from pqc_hw.cli import main
+
+no_cpu.to_verilog = lambda core, name, reset: (
+    f"module {name}(input clk, input rx, output reg tx); always @(posedge clk) tx <= tx ^ rx; "
+    "endmodule"
+)
+raise SystemExit(main(["build", "icebreaker", "--output", "an output"]))
+"""
+
+
+@pytest.mark.slow
+def test_yowasp_works_from_the_temporary_folder_that_it_hides(wheel, tmp_path, monkeypatch):
+    python = Path(install(f"{wheel}[fpga]", tmp_path / "new environment")).with_name("python")
+    monkeypatch.setenv("PATH", str(python.parent))
+    monkeypatch.setenv("PQC_HW_CACHE", str(tmp_path / "a cache"))
+    run(python, "-c", SMALL_BUILD, cwd=tmp_path)
+    assert "YoWASP" in (tmp_path / "an output" / "report.json").read_text()
+    assert (tmp_path / "an output" / "icebreaker.bin").stat().st_size > 100_000
+
+
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 @pytest.mark.slow
 def test_the_repository_installs(tmp_path):

@@ -119,6 +119,7 @@ GOOD, ODD = {"msg": "AB", "len": 8}, {"msg": "AB", "len": 7}
         ([GOOD, ODD], [DIGEST] * 2, "--output response", 2, "1 answered, 0 failed, 1 skipped"),
         ([ODD], [DIGEST], "", 2, "every case was skipped"),
         ([GOOD], [], "", 2, "no expected md"),
+        ([{}], [DIGEST], "", 2, "skipped (no field 'len'): tcId 1"),
         ([], [], "", 2, "no test cases"),
     ],
 )

@@ -5,6 +5,7 @@ import random
 import pytest
 from asn1crypto.algos import DigestAlgorithmId
 from cryptography.hazmat.primitives.asymmetric import mldsa
+from dilithium_py.modules.modules import Matrix
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -115,6 +116,30 @@ def unlucky_key(rows):
     rng = random.Random(0)
     t0 = [ORACLE.R([rng.choice([-4095, 4096]) for _ in range(256)]) for _ in range(rows)]
     return SK[: -416 * rows] + b"".join(poly.bit_pack_t0() for poly in t0)
+
+
+def key_in_line_with_the_challenge(message):
+    """t0 has no part in c, so its last row can be chosen to make c t0 as large as it can be."""
+    c = ORACLE.R.sample_in_ball(ORACLE.sign(SK, message, deterministic=True)[:32], P.tau).coeffs
+    return SK[:-416] + ORACLE.R([4095 * sign for sign in reversed(c)]).bit_pack_t0()
+
+
+@pytest.mark.parametrize(
+    ("bound", "message"),
+    [(P.gamma1 - P.beta, b"\1"), (P.gamma2 - P.beta, b"\5"), (P.gamma2, b""), (None, b"\4")],
+    ids=["z", "r0", "ct0", "hints"],
+)
+def test_an_attempt_that_fails_one_check_alone(dsa, monkeypatch, bound, message):
+    sk = key_in_line_with_the_challenge(message) if bound == P.gamma2 else unlucky_key(1)
+    signature = dsa.sign(sk, message, deterministic=True)
+    assert signature == ORACLE.sign(sk, message, deterministic=True)
+
+    # An oracle without that check signs otherwise, so the message does have such an attempt.
+    exceeds = Matrix.check_norm_bound
+    monkeypatch.setattr(Matrix, "check_norm_bound", lambda v, b: b != bound and exceeds(v, b))
+    if bound is None:
+        monkeypatch.setattr(Matrix, "sum_hint", lambda v: 0)
+    assert signature != ORACLE.sign(sk, message, deterministic=True)
 
 
 def test_a_mask_nonce_past_255(hw, dsa):

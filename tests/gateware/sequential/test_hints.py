@@ -4,7 +4,7 @@ from dilithium_py.ml_dsa import ML_DSA_44
 from pqc_hw.gateware.sequential.hints import Hints
 from pqc_hw.params import N
 
-from ..codec.hint_lists import MALFORMED, hints, packed_by_oracle
+from ..codec.hint_lists import MALFORMED, hints, listed, packed_by_oracle
 from ..harness import seeded
 from .rig import State, run
 
@@ -32,6 +32,13 @@ def test_well_formed_lists(count, rng):
     packed = packed_by_oracle(DSA, rows)
     assert each_row("puthint", rng.randbytes(len(packed)), rows, rng) == (packed, rows)
     assert each_row("gethint", packed, [[1] * N] * DSA.k, rng) == (packed, rows)
+
+
+@seeded(1)
+def test_an_index_may_repeat_across_an_empty_row(rng):
+    empty, fifth = [0] * N, [int(n == 5) for n in range(N)]
+    _, rows = each_row("gethint", listed([5, 5], [0, 1, 1, 2]), [[1] * N] * DSA.k, rng)
+    assert rows == [empty, fifth, empty, fifth]
 
 
 @seeded(1)
