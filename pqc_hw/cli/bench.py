@@ -12,7 +12,9 @@ from ..analysis.clocks import Clock, routed_clock
 from ..analysis.drawing import renderer
 from ..analysis.estimate import bench_seconds
 from ..backends import is_board
+from ..config import Config
 from ..formats.writing import Output
+from ..params import Scheme
 from .files import add_force, saving
 from .options import (
     Commands,
@@ -20,8 +22,8 @@ from .options import (
     at_least,
     choose,
     connect,
-    core_config,
     core_name,
+    known_config,
     megahertz,
 )
 from .report import print_results, warn_if_slow
@@ -47,14 +49,14 @@ def register(commands: Commands) -> None:
 
 def count_cycles(args: Namespace) -> int:
     """Measure mean cycle counts, beside published ones."""
-    config = core_config(args)
-    available = config.schemes
-    schemes = dict.fromkeys([choose(name, available) for name in args.algorithms] or available)
     charts = [(Output(args.chart), renderer(args.chart))] if args.chart else []
-    warn_if_slow(args.backend, sum(bench_seconds(each, args.runs, config) for each in schemes))
+    if known := known_config(args):
+        seconds = (bench_seconds(each, args.runs, known) for each in _schemes(args, known))
+        warn_if_slow(args.backend, sum(seconds))
     results = []
     with saving(args, [output for output, _ in charts]), connect(args) as (hw, activity):
-        for scheme in schemes:
+        config = hw.config
+        for scheme in _schemes(args, config):
             runs = [bench.run_operations(hw, scheme, args.runs)]
             counts = bench.operation_runs(scheme, args.runs, config)
             if not is_board(hw.backend):  # whose key slot may hold a key
@@ -83,6 +85,11 @@ def count_cycles(args: Namespace) -> int:
     else:
         print("No routed clock is known for this Config, so there are no times; see --clock.")
     return SUCCESS
+
+
+def _schemes(args: Namespace, config: Config) -> list[Scheme]:
+    named = [choose(name, config.schemes) for name in args.algorithms]
+    return list(dict.fromkeys(named or config.schemes))
 
 
 def _row(result: bench.Result, mhz: float | None) -> dict[str, Any]:

@@ -4,11 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ..analysis import bench
+from ..config import Config
 from ..driver.accelerator import Accelerator
 from ..errors import ConfigError, DeviceError
 from ..params import DSAS, KEMS, KemParams, Scheme
 from .activity import Activity
-from .options import Commands, add_command, connect, core_config, core_name
+from .options import Commands, add_command, connect, core_name, known_config
 from .report import cost, print_results
 from .status import SUCCESS
 
@@ -29,7 +30,21 @@ def register(commands: Commands) -> None:
 
 def demo(args: Namespace) -> int:
     """Watch a key exchange and a signature run on simulated gateware."""
-    config = core_config(args)
+    if config := known_config(args):
+        _schemes(config)
+    print(f"Starting the processor ({core_name(args)}).")
+    with connect(args) as (hw, activity):
+        schemes = _schemes(hw.config)
+        shown = [_show(hw, scheme) for scheme in schemes]
+        if hw.backend == "verilator":
+            _compare_means(hw, schemes, activity)
+    if hw.backend == "pysim":
+        _compare_single_runs(shown)
+    return SUCCESS
+
+
+def _schemes(config: Config) -> list[Scheme]:
+    """The smallest whole one of each family."""
     built = [each for each in config.schemes if set(each.operations) <= set(config.operations)]
     if not built:
         raise ConfigError(
@@ -37,15 +52,7 @@ def demo(args: Namespace) -> int:
             f"{', '.join(config.operations)}; `pqc-hw bench` and `pqc-hw acvp` can run those"
         )
     smallest = (next((each for each in family if each in built), None) for family in (KEMS, DSAS))
-    schemes = list(filter(None, smallest))
-    print(f"Starting the processor ({core_name(args)}).")
-    with connect(args) as (hw, activity):
-        shown = [_show(hw, scheme) for scheme in schemes]
-        if hw.backend == "verilator":
-            _compare_means(hw, schemes, activity)
-    if hw.backend == "pysim":
-        _compare_single_runs(shown)
-    return SUCCESS
+    return list(filter(None, smallest))
 
 
 def _show(hw: Accelerator, scheme: Scheme) -> list[bench.Result]:

@@ -90,10 +90,15 @@ def core_name(args: Namespace) -> str:
 
 def core_config(args: Namespace) -> Config:
     """That of the core that will run. A board is asked for its own."""
-    if not _on_board(args):
-        return _named_config(args) or Config()
+    if config := known_config(args):
+        return config
     with connect(args) as (hw, _):
         return hw.config
+
+
+def known_config(args: Namespace) -> Config | None:
+    """None for a board, which would have to be asked. It lets a command refuse before a build."""
+    return None if _on_board(args) else _named_config(args) or Config()
 
 
 def _on_board(args: Namespace) -> bool:

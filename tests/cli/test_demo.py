@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from pqc_hw import Accelerator
+from pqc_hw import Accelerator, Config, backends
 from pqc_hw.driver.ml_dsa import MlDsa
 from pqc_hw.driver.ml_kem import MlKem
 
@@ -48,3 +48,16 @@ def test_it_shows_only_whole_schemes(cli, tmp_path, operations, status, text):
     assert result.status == status
     assert text in result.out + result.err
     assert "ML-DSA" not in result.out
+
+
+def test_a_board_is_connected_once(cli, monkeypatch):
+    connect, asked = backends.connect, []
+
+    def stand_in(backend, config):
+        asked.append(backend)
+        return connect("verilator", Config())
+
+    monkeypatch.setattr(backends, "connect", stand_in)
+    for command in ("demo", "bench ML-KEM-512 --runs 1"):
+        assert cli(f"{command} --backend serial:board").status == 0
+    assert asked == ["serial:board"] * 2
