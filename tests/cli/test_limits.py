@@ -104,7 +104,7 @@ def test_a_message_streams_in_constant_memory(tmp_path, command):
             "sign": "--key sk --deterministic --signature ours",
             "verify": "--key pk --signature theirs",
         }
-        ended = run(tmp_path, f"{command} {options[command]} message --backend verilator", 300)
+        ended = run(tmp_path, f"{command} {options[command]} message --backend verilator", 150)
         assert ended.returncode == 0, ended.stderr
         if command == "hash":
             assert ended.stdout.startswith(hashlib.shake_128(message).hexdigest(32))
