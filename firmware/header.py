@@ -4,6 +4,7 @@ import enum
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 
+from ..config import CHOICES
 from ..formats import image
 from ..isa import registers, shell
 from ..isa.encodings import FILTERS
@@ -62,6 +63,7 @@ def _codes() -> Iterator[str]:
 def _algorithms() -> Iterator[str]:
     yield "/* Where each parameter set's byte strings lie in the window. */"
     yield _define("N", N)
+    yield _define("MAX_KEY_SLOTS", CHOICES["key_slots"][-1])
     for scheme in (*KEMS, *DSAS):
         for name, region in window(scheme).items():
             yield f"#define {symbol(scheme)}_{name.upper()}_OFFSET {region.address}"

@@ -95,7 +95,7 @@ void pqc_job_forget(pqc_device *dev) {
     job->unqueued = 0;
     job->error = PQC_OK;
     job->running = job->has_command = job->verifies = false;
-    job->writes_memory = job->holds_randomness = false;
+    job->writes_memory = job->holds_randomness = job->uses_kept = false;
 }
 
 int pqc_finish(pqc_device *dev) {
@@ -116,6 +116,7 @@ int pqc_finish(pqc_device *dev) {
     if (!error && job->verifies && REG(dev, RESULT) != 1) error = PQC_ERROR_SIGNATURE;
     if (job->program) REG(dev, CONTROL) = PQC_CONTROL_FLUSH; /* it may have halted early */
 
+    job->used_kept = job->uses_kept && (!error || error == PQC_ERROR_SIGNATURE);
     bool stale = job->writes_memory && dev->dma && dev->invalidate_cache;
     pqc_job_forget(dev);
     if (stale) dev->invalidate_cache();

@@ -59,10 +59,16 @@ static inline void add_wipe(pqc_device *dev, size_t offset, size_t size) {
     add_step(dev, PQC_ACTION_WIPE | PUT(PQC_STEP_OFFSET, offset), NULL, size);
 }
 
-static inline void add_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation) {
-    uint32_t command = algorithm | PUT(PQC_COMMAND_OPERATION, operation);
+/* `key` is the command's fields that say where the key is. */
+static inline void add_keyed_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation,
+                                   uint32_t key) {
+    uint32_t command = algorithm | PUT(PQC_COMMAND_OPERATION, operation) | key;
     dev->job.has_command = true;
     *dev->job.next++ = (pqc_step){PQC_ACTION_START, command, 0};
+}
+
+static inline void add_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation) {
+    add_keyed_start(dev, algorithm, operation, 0);
 }
 
 static inline void add_send(pqc_device *dev, const void *data, size_t size, bool last) {

@@ -39,6 +39,8 @@ typedef struct {
 typedef struct {
     bool running, served, has_command, verifies, writes_memory, holds_randomness;
     uint8_t prefix[2];
+    const uint8_t *kept;       /* the key of pqc_keep_key */
+    bool uses_kept, used_kept; /* this call, and the one before */
     const uint32_t *program;
     pqc_step *next, *resume;
     size_t unqueued;
@@ -104,7 +106,19 @@ int pqc_dsa_verify(pqc_device *dev, pqc_algorithm set, const uint8_t *sig, size_
                    const void *message, size_t message_size, const void *context,
                    size_t context_size, const uint8_t *pk);
 
-/* ---- The same without waiting ----
+/* ---- Keys that stay in the core ---- */
+
+/* A key generation of either scheme, whose private key goes to a key slot and cannot be read.
+ * With `lock`, the slot takes no other key until a zeroize. */
+int pqc_keygen_in_slot(pqc_device *dev, pqc_algorithm set, uint8_t *pk, unsigned slot,
+                       const uint8_t *seed, bool lock);
+/* Stands for that private key, as the `sk` of a decapsulation or a signature. */
+const uint8_t *pqc_slot(unsigned slot);
+/* Promises that the public key at `pk` will not change until the next pqc_keep_key, which may name
+ * NULL. Of consecutive calls with that very pointer, only the first then expands the key. */
+void pqc_keep_key(pqc_device *dev, const uint8_t *pk);
+
+/* ---- ML-KEM and ML-DSA without waiting ----
  *
  * After a start that returns PQC_OK, leave the buffers alone until pqc_finish has returned. */
 

@@ -34,8 +34,38 @@ static inline const layout *dsa_layout(pqc_algorithm set) {
 
 const uint8_t pqc_deterministic[32] __attribute__((aligned(4))) = {0};
 
+/* Only their addresses matter. */
+static const uint8_t slots[PQC_MAX_KEY_SLOTS];
+
+const uint8_t *pqc_slot(unsigned slot) { return slot < sizeof slots ? &slots[slot] : NULL; }
+
+static inline uint32_t in_slot(unsigned slot) {
+    return PUT(PQC_COMMAND_KEY_SOURCE, PQC_KEY_SLOT) | PUT(PQC_COMMAND_KEY_SLOT, slot);
+}
+
+void pqc_keep_key(pqc_device *dev, const uint8_t *pk) {
+    dev->job.kept = pk;
+    dev->job.uses_kept = dev->job.used_kept = false;
+}
+
 static inline void load(pqc_device *dev, const region *where, const uint8_t *data) {
     add_load(dev, where->offset, data, where->size);
+}
+
+/* These two return the command's fields for the key. A kept key is loaded like any other, since
+ * the core decides whether it needs it. */
+static inline uint32_t load_public(pqc_device *dev, const layout *at, const uint8_t *pk) {
+    pqc_job *job = &dev->job;
+    load(dev, &at->public, pk);
+    job->uses_kept = pk == job->kept;
+    return job->uses_kept && job->used_kept ? PUT(PQC_COMMAND_KEY_SOURCE, PQC_KEY_SAME) : 0;
+}
+
+static inline uint32_t load_private(pqc_device *dev, const layout *at, const uint8_t *sk) {
+    uintptr_t slot = (uintptr_t)sk - (uintptr_t)slots;
+    if (slot < sizeof slots) return in_slot(slot);
+    load(dev, &at->private, sk);
+    return 0;
 }
 
 /* Begins a call with the load of `bytes`, which are drawn if they are NULL. */
@@ -53,9 +83,9 @@ static inline void wipe_short_secrets(pqc_device *dev, const layout *at) {
     add_wipe(dev, 0, at->public.offset);
 }
 
-static inline void wipe_secrets(pqc_device *dev, const layout *at) {
+static inline void wipe_secrets(pqc_device *dev, const layout *at, bool from_slot) {
     wipe_short_secrets(dev, at);
-    add_wipe(dev, at->private.offset, at->private.size);
+    if (!from_slot) add_wipe(dev, at->private.offset, at->private.size);
 }
 
 static bool can_frame(const void *message, size_t size, const void *context, size_t context_size) {
@@ -80,7 +110,7 @@ static int keygen(pqc_device *dev, pqc_algorithm set, const layout *at, uint8_t 
     add_start(dev, set, PQC_OPERATION_KEYGEN);
     store(dev, &at->public, pk);
     store(dev, &at->private, sk);
-    wipe_secrets(dev, at);
+    wipe_secrets(dev, at, false);
     return pqc_job_launch(dev);
 }
 
@@ -99,8 +129,7 @@ int pqc_kem_encaps_start(pqc_device *dev, pqc_algorithm set, uint8_t *ct, uint8_
     const layout *at = kem_layout(set);
     if (!at || !ct || !secret || !pk) return PQC_ERROR_ARGUMENT;
     TRY(begin_with_random(dev, &at->randomness, randomness));
-    load(dev, &at->public, pk);
-    add_start(dev, set, PQC_OPERATION_ENCAPS);
+    add_keyed_start(dev, set, PQC_OPERATION_ENCAPS, load_public(dev, at, pk));
     store(dev, &at->output, ct);
     store(dev, &at->secret, secret);
     wipe_short_secrets(dev, at);
@@ -112,11 +141,11 @@ int pqc_kem_decaps_start(pqc_device *dev, pqc_algorithm set, uint8_t *secret, co
     const layout *at = kem_layout(set);
     if (!at || !secret || !ct || !sk) return PQC_ERROR_ARGUMENT;
     TRY(pqc_job_begin(dev));
-    load(dev, &at->private, sk);
+    uint32_t slot = load_private(dev, at, sk);
     load(dev, &at->output, ct);
-    add_start(dev, set, PQC_OPERATION_DECAPS);
+    add_keyed_start(dev, set, PQC_OPERATION_DECAPS, slot);
     store(dev, &at->secret, secret);
-    wipe_secrets(dev, at);
+    wipe_secrets(dev, at, slot);
     return pqc_job_launch(dev);
 }
 
@@ -127,11 +156,11 @@ int pqc_dsa_sign_start(pqc_device *dev, pqc_algorithm set, uint8_t *sig, const v
     if (!at || !sig || !sk || !can_frame(message, message_size, context, context_size))
         return PQC_ERROR_ARGUMENT;
     TRY(begin_with_random(dev, &at->randomness, randomness));
-    load(dev, &at->private, sk);
-    add_start(dev, set, PQC_OPERATION_SIGN);
+    uint32_t slot = load_private(dev, at, sk);
+    add_keyed_start(dev, set, PQC_OPERATION_SIGN, slot);
     frame(dev, message, message_size, context, context_size);
     store(dev, &at->output, sig);
-    wipe_secrets(dev, at);
+    wipe_secrets(dev, at, slot);
     return pqc_job_launch(dev);
 }
 
@@ -144,9 +173,8 @@ int pqc_dsa_verify_start(pqc_device *dev, pqc_algorithm set, const uint8_t *sig,
     if (!sig || sig_size != at->output.size) return PQC_ERROR_SIGNATURE;
     TRY(pqc_job_begin(dev));
     dev->job.verifies = true;
-    load(dev, &at->public, pk);
     load(dev, &at->output, sig);
-    add_start(dev, set, PQC_OPERATION_VERIFY);
+    add_keyed_start(dev, set, PQC_OPERATION_VERIFY, load_public(dev, at, pk));
     frame(dev, message, message_size, context, context_size);
     return pqc_job_launch(dev);
 }
@@ -156,6 +184,17 @@ static inline int wait(pqc_device *dev, int error) { return error ? error : pqc_
 int pqc_kem_keygen(pqc_device *dev, pqc_algorithm set, uint8_t *pk, uint8_t *sk,
                    const uint8_t *seed) {
     return wait(dev, pqc_kem_keygen_start(dev, set, pk, sk, seed));
+}
+
+int pqc_keygen_in_slot(pqc_device *dev, pqc_algorithm set, uint8_t *pk, unsigned slot,
+                       const uint8_t *seed, bool lock) {
+    const layout *at = kem_layout(set) ? kem_layout(set) : dsa_layout(set);
+    if (!at || !pk || !pqc_slot(slot)) return PQC_ERROR_ARGUMENT;
+    TRY(begin_with_random(dev, &at->seed, seed));
+    add_keyed_start(dev, set, PQC_OPERATION_KEYGEN, in_slot(slot) | PUT(PQC_COMMAND_LOCK, lock));
+    store(dev, &at->public, pk);
+    wipe_short_secrets(dev, at);
+    return pqc_job_run(dev);
 }
 
 int pqc_kem_encaps(pqc_device *dev, pqc_algorithm set, uint8_t *ct, uint8_t *secret,

@@ -86,6 +86,14 @@ def test_errors_have_codes_and_leave_the_core_usable(run_c):
     )
 
 
+def test_key_slots_and_kept_keys(run_c):
+    (ek, _), (pk, sk) = KEM.key_derive(PATTERN[:64]), DSA.key_derive(PATTERN[:32])
+    secret, ciphertext = KEM._encaps_internal(ek, PATTERN[:32])
+    signature = DSA.sign(sk, b"abc", deterministic=True)
+    answers = {"secret": secret, "ciphertext": ciphertext, "signature": signature}
+    run_c("keys.c", seed=PATTERN[:64], ek=ek, pk=pk, **answers)
+
+
 def test_interrupts_the_generator_and_pqclean(run_c):
     first = hashlib.shake_256(hashlib.shake_256(PATTERN[:32]).digest(32)).digest(96)
     second = hashlib.shake_256(first[:32]).digest(64)
