@@ -9,7 +9,7 @@ apt-get = sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
 	$$sudo apt-get update -qq && $$sudo apt-get install -qqy $(1) || { \
 		echo "This target needs: sudo apt-get install $(1)" >&2; exit 1; }
 
-.PHONY: demo test test-slow proofs mutants fuzz lint docs vectors corners boards verilator riscv-gcc icarus
+.PHONY: demo test test-slow proofs mutants fuzz soak lint docs vectors corners boards verilator riscv-gcc icarus
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/base.stamp
@@ -27,6 +27,10 @@ proofs: $(VENV)/test.stamp
 # Each mutant's result is kept in build/mutants, so a second run does just the rest.
 mutants: $(VENV)/test.stamp verilator
 	$(BIN)/python -m tests.mutation
+
+# Each batch's result is kept in build/soak, so a second run does just the rest.
+soak: $(VENV)/test.stamp verilator
+	$(BIN)/python -m tests.soak
 
 FUZZ_SECONDS ?= 60
 
