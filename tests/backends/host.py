@@ -1,5 +1,7 @@
 """A host that works a core's registers by hand, as a driver in another language would."""
 
+import ctypes
+
 from pqc_hw import Config
 from pqc_hw.isa import assemble
 from pqc_hw.isa import registers as regs
@@ -88,3 +90,19 @@ class Host:
         """)
         assert not fault
         return bool(self.read(regs.RESULT))
+
+
+class Rewindable(Host):
+    """A host on Verilator that can copy the simulation's whole memory, and put a copy back."""
+
+    def __init__(self, backend):
+        super().__init__(backend)
+        address = ctypes.c_void_p()
+        size = backend._harness.core_state(ctypes.c_void_p(backend._core), ctypes.byref(address))
+        self._memory = (ctypes.c_char * size).from_address(address.value)
+
+    def save(self):
+        return self._memory.raw
+
+    def restore(self, state):
+        self._memory.raw = state

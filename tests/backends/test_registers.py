@@ -142,10 +142,11 @@ def test_a_built_in_command_leaves_the_queue_and_flush_empties_it(host):
 
 @pytest.mark.parametrize(("action", "fault"), [("abort", Fault.ABORTED), ("zeroize", Fault.NONE)])
 class TestStopping:
-    def test_a_half_absorbed_message_is_forgotten(self, host, action, fault):
+    @pytest.mark.parametrize("piece", [b"abc", b"8 bytes."])
+    def test_a_half_absorbed_message_is_forgotten(self, host, action, fault, piece):
         host.start(Algorithm.SHA3_256)
         host.settle()
-        host.backend.send(b"8 bytes.", last=False)
+        host.backend.send(piece, last=False)
         assert host.control(action) == IDLE | {"fault": fault}
         assert not host.command(Algorithm.SHA3_256)
         assert host.emitted == hashlib.sha3_256().digest()

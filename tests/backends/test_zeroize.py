@@ -1,6 +1,5 @@
 """Stopping each operation part of the way, with the simulator's whole memory as the state."""
 
-import ctypes
 from contextlib import closing
 
 import pytest
@@ -11,7 +10,7 @@ from pqc_hw.isa import registers as regs
 from pqc_hw.isa.registers import Algorithm, Fault, KeySource, Operation, Want
 
 from ..oracles import DILITHIUM, KYBER
-from .host import Host
+from .host import Rewindable
 
 KEM, DSA = Algorithm.ML_KEM_512, Algorithm.ML_DSA_44
 SEED, COINS = bytes(range(1, 65)), bytes(range(101, 133))
@@ -42,21 +41,7 @@ PROGRAM = """
 """
 
 
-class Rewindable(Host):
-    """A host that can copy its simulation, and go back to the copy."""
-
-    def __init__(self, backend):
-        super().__init__(backend)
-        address = ctypes.c_void_p()
-        size = backend._harness.core_state(ctypes.c_void_p(backend._core), ctypes.byref(address))
-        self._memory = (ctypes.c_char * size).from_address(address.value)
-
-    def save(self):
-        return self._memory.raw
-
-    def restore(self, state):
-        self._memory.raw = state
-
+class Stepper(Rewindable):
     def release_inputs(self):
         """The harness leaves on each input what it last drove."""
         self.backend.send(b"", last=False)
@@ -117,7 +102,7 @@ def slow(*values):
 )
 def test_zeroize_leaves_a_fresh_core(profile, count, name):
     with closing(connect("verilator", PROFILES[profile])) as backend:
-        host = Rewindable(backend)
+        host = Stepper(backend)
         host.release_inputs()
         fresh = host.save()
         for moment, _ in enumerate(host.moments(name, count)):
@@ -129,7 +114,7 @@ def test_zeroize_leaves_a_fresh_core(profile, count, name):
 
 def test_a_verification_is_valid_only_once_it_has_ended():
     with closing(connect("verilator")) as backend:
-        host = Rewindable(backend)
+        host = Stepper(backend)
         for _ in host.moments("verify"):
             valid = host.read(regs.RESULT)
             assert not (valid and host.status()["busy"])

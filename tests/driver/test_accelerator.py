@@ -2,14 +2,15 @@
 
 import hashlib
 import io
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pqc_hw import Accelerator, ProgramError
+from pqc_hw import Accelerator, DeviceError, KeptKey, ProgramError
 from pqc_hw.isa import Assembler, Reg
 
-from ..oracles import DILITHIUM, flip
+from ..oracles import DILITHIUM, KYBER, flip
 
 SEED = bytes(range(32))
 
@@ -48,6 +49,49 @@ def test_threads_take_turns(hw):
     with ThreadPoolExecutor(4) as pool:
         digests = list(pool.map(lambda message: hw.hash("SHA3-256", message), messages))
     assert digests == [hashlib.sha3_256(message).digest() for message in messages]
+
+
+def test_threads_keep_their_own_keys():
+    oracle = KYBER["ML-KEM-512"]
+
+    def exchange(slot):
+        ek, dk = kem.keygen_in_slot(slot)
+        for n in range(6):
+            secret, ciphertext = kem.encaps(KeptKey(ek), randomness=bytes([n]) * 32)
+            assert (secret, ciphertext) == oracle._encaps_internal(ek, bytes([n]) * 32)
+            assert kem.decaps(dk, ciphertext) == secret
+
+    with Accelerator(backend="verilator", progress=False) as hw, ThreadPoolExecutor(4) as pool:
+        kem = hw.ml_kem(512)
+        list(pool.map(exchange, range(4)))
+
+
+def test_a_call_from_inside_a_call_is_refused(core):
+    class Nested:
+        def read(self, size):
+            return core.hash("SHA3-256", b"inner")
+
+    with pytest.raises(DeviceError, match="inside"):
+        core.hash("SHA3-256", Nested())
+    assert core.hash("SHA3-256", b"") == hashlib.sha3_256().digest()
+
+
+@pytest.mark.parametrize("kind", ["file", bytearray])
+@pytest.mark.parametrize("size", [10**6, pytest.param(10**7, marks=pytest.mark.slow)])
+def test_a_message_streams_in_constant_memory(hw, tmp_path, size, kind):
+    dsa = hw.ml_dsa(44)
+    message = (SEED * (size // 32))[:size]
+    (tmp_path / "message").write_bytes(message)
+    with (tmp_path / "message").open("rb") as file:
+        source = file if kind == "file" else kind(message)
+        tracemalloc.start()
+        try:
+            signature = dsa.sign(SEED, source, deterministic=True)
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert DILITHIUM["ML-DSA-44"].verify(dsa.keygen(SEED)[0], message, signature)
+    assert peak < 900_000
 
 
 @pytest.mark.parametrize("length", [511, 512, 513, 1700])

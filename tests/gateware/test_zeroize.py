@@ -1,4 +1,4 @@
-"""Zeroize brings the core and its bus shell back to their first state, from any state at all.
+"""Zeroize and reset bring the core and its bus shell back to their first state, from any at all.
 
 The registers and memories are those of the elaborated design, and are filled with noise.
 """
@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import pytest
-from amaranth import Module, Signal, Value
+from amaranth import ClockDomain, Module, Signal, Value
 from amaranth.hdl import DriverConflict, Fragment, MemoryInstance
 from amaranth.hdl._xfrm import LHSMaskCollector
 from amaranth.sim import Simulator
@@ -39,9 +39,13 @@ def state(fragment, path="top"):
         yield from state(child, f"{path}.{name or n}")
 
 
-def residue(design, registers):
-    """The names of all that differs from a fresh design after noise and a zeroize."""
-    fragment = Fragment.get(design, None)
+def residue(design, registers, reset=False):
+    """The names of all that differs from a fresh design after noise, and a zeroize or a reset."""
+    m = Module()
+    m.domains.sync = domain = ClockDomain()
+    m.submodules.design = design
+    fragment = Fragment.get(m, None)
+    trigger = domain.rst if reset else registers.control.valid
     parts = dict(state(fragment))
     rng, left = random.Random(0), []
 
@@ -59,9 +63,9 @@ def residue(design, registers):
             with suppress(DriverConflict):  # pysim cannot set a partly combinational signal
                 ctx.set(part, rng.randrange(1, 1 << len(part)))
         ctx.set(registers.control.payload, CONTROL.pack(zeroize=1))
-        ctx.set(registers.control.valid, 1)
+        ctx.set(trigger, 1)
         await ctx.tick()
-        ctx.set(registers.control.valid, 0)
+        ctx.set(trigger, 0)
         left.extend(name for name, value in (await settled(ctx)).items() if value != fresh[name])
 
     simulator = Simulator(fragment)
@@ -76,9 +80,10 @@ def test_a_register_that_zeroize_misses_is_named_and_no_other():
     m.submodules.shell = shell = Shell(Core(SEQUENTIAL))
     forgotten = Signal(8)
     m.d.sync += forgotten.eq(forgotten)
-    assert residue(m, shell.registers) == ["top.forgotten#0"]
+    assert residue(m, shell.registers) == ["top.design.forgotten#0"]
 
 
+@pytest.mark.parametrize("reset", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     "config",
     [
@@ -86,6 +91,6 @@ def test_a_register_that_zeroize_misses_is_named_and_no_other():
         *(pytest.param(each, id=name, marks=pytest.mark.slow) for name, each in PROFILES.items()),
     ],
 )
-def test_nothing_is_left(config):
+def test_nothing_is_left(config, reset):
     shell = Shell(Core(config.without_gate_cells()))
-    assert residue(shell, shell.registers) == []
+    assert residue(shell, shell.registers, reset) == []

@@ -1,0 +1,176 @@
+"""Secrets change no instruction, handshake or address in any cycle, but for rejection sampling."""
+
+import hashlib
+from collections import defaultdict
+from contextlib import closing
+from functools import partial
+from itertools import product, takewhile
+from random import Random
+
+import pytest
+
+from pqc_hw import Accelerator, KeptKey
+from pqc_hw.analysis.trace import samples
+from pqc_hw.backends import connect
+from pqc_hw.config import PROFILES
+from pqc_hw.gateware.probes import PROBES, mask
+from pqc_hw.isa import Assembler, Reg
+from pqc_hw.isa.encodings import Distribution
+from pqc_hw.isa.registers import Algorithm, Operation
+from pqc_hw.isa.table import TABLE, Engine, moduli
+from pqc_hw.params import DSA_Q, KEM_Q, lookup
+
+from ..backends.host import Rewindable
+from ..oracles import DILITHIUM, KYBER, flip
+from .random_programs import variants
+
+SEED = bytes(range(64))
+FIELDS = [name for name in PROBES.members if name != "cycle"]
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+SMALLEST, *LARGER = KYBER
+each_kem = pytest.mark.parametrize(
+    ("profile", "name"),
+    [
+        *(("fast", name) for name in KYBER),
+        *((profile, SMALLEST) for profile in ("asic", "compact")),
+        *(slow(*each) for each in product(("asic", "compact"), LARGER)),
+        slow("tiny", SMALLEST),
+    ],
+)
+
+
+def core(profile):
+    return Accelerator(profile, "verilator", progress=False)
+
+
+def traces(hw, function, arguments):
+    """The distinct traces. Each sample holds the cycle counter."""
+    return {tuple(samples(hw, partial(function, each), *FIELDS)) for each in arguments}
+
+
+@each_kem
+def test_ml_kem_keygen(profile, name):
+    """No two seeds give one rho, so sigma is replaced in the simulator's memory once it is made."""
+    p = lookup(name)
+    digest = hashlib.sha3_512(SEED[:32] + bytes([p.k])).digest()
+    algorithm, found = Algorithm.of(p), {}
+    for sigma, z in ((digest[32:], SEED[32:]), (bytes(32), bytes(32)), (SEED[:32], b"\xff" * 32)):
+        with closing(connect("verilator", PROFILES[profile])) as backend:
+            host = Rewindable(backend)
+            host.put(algorithm, seed=SEED[:32] + z)
+            backend.record(mask(*FIELDS))
+            host.start(algorithm, Operation.KEYGEN)
+            while digest[32:] not in host.save():
+                assert host.status()["busy"]
+            host.restore(host.save().replace(digest[32:], sigma))
+            assert not host.settle()["fault"]
+            found[host.get(algorithm, "public")] = tuple(backend.recorded())
+    assert len(found) == 3
+    assert {ek[-32:] for ek in found} == {digest[:32]}
+    assert len(set(found.values())) == 1
+
+
+def same_rho(p, rng):
+    """An encapsulation key, and a decapsulation key that passes its check."""
+    oracle, size = KYBER[p.name], 384 * p.k
+    rho = oracle.key_derive(SEED)[0][size:]
+    other, dk = oracle.key_derive(rng.randbytes(64))
+    ek = other[:size] + rho
+    return ek, dk[:size] + ek + hashlib.sha3_256(ek).digest() + dk[-32:]
+
+
+@each_kem
+def test_ml_kem_encaps_and_decaps(profile, name):
+    p, rng, oracle = lookup(name), Random(0), KYBER[name]
+    pairs = [oracle.key_derive(SEED), same_rho(p, rng), same_rho(p, rng)]
+    messages = [bytes(32), b"\xff" * 32, rng.randbytes(32)]
+    _, good = oracle._encaps_internal(pairs[0][0], messages[2])
+    ciphertexts = [good, flip(good, 0), flip(good, -1), bytes(len(good)), rng.randbytes(len(good))]
+    with core(profile) as hw:
+        kem = hw.ml_kem(p.name)
+        inputs = [(ek, m) for (ek, _), m in zip(pairs, messages, strict=True)]
+        assert len(traces(hw, lambda x: kem.encaps(x[0], randomness=x[1]), inputs)) == 1
+        inputs = [(pairs[0][1], c) for c in ciphertexts] + [(dk, good) for _, dk in pairs[1:]]
+        assert len(traces(hw, lambda x: kem.decaps(*x), inputs)) == 1
+
+        ek, slot = kem.keygen_in_slot(0, SEED)
+        kem.decaps(slot, good)
+        assert len(traces(hw, lambda c: kem.decaps(slot, c), ciphertexts[:3])) == 1
+        kem.encaps(KeptKey(ek))
+        assert len(traces(hw, lambda m: kem.encaps(KeptKey(ek), randomness=m), messages)) == 1
+
+
+def test_the_trace_does_show_rho(hw):
+    keys = [KYBER["ML-KEM-512"].key_derive(bytes([n]) * 64)[0] for n in range(2)]
+    assert len(traces(hw, hw.ml_kem(512).encaps, keys)) == 2
+
+
+def before_the_hints(found):
+    puthint, word = TABLE["puthint"], PROBES["word"].offset
+    return tuple(takewhile(lambda each: each >> word & puthint.mask != puthint.code, found))
+
+
+@pytest.mark.parametrize("changed", ["s1", "s1, s2 and t0"])
+@pytest.mark.parametrize("name", ["ML-DSA-44", slow("ML-DSA-65"), slow("ML-DSA-87")])
+def test_signing_shows_only_its_branches_and_hints(hw, name, changed):
+    """With rho, K and mu fixed, so are y and c. Keys that then take the same branches have the same
+    trace: all of it if they differ in s1 alone, since that leaves the hints the same."""
+    p, oracle, rng = lookup(name), DILITHIUM[name], Random(0)
+    _, sk = oracle.key_derive(SEED[:32])
+    end, cut = len(sk), before_the_hints
+    if changed == "s1":
+        end, cut = 128 + 32 * p.eta_bits * p.l, tuple
+    keys = [
+        sk[:128] + oracle.key_derive(rng.randbytes(32))[1][128:end] + sk[end:] for _ in range(6)
+    ]
+    fetch, by_path = mask("decode", "position"), defaultdict(list)
+    for mu, key in product((bytes(64), SEED), keys):
+        sign = partial(hw.ml_dsa(name).sign_mu, key, mu, deterministic=True)
+        found = cut(samples(hw, sign, *FIELDS))
+        by_path[mu, *filter(None, (each & fetch for each in found))].append(found)
+    assert any(len(group) > 1 for group in by_path.values())
+    assert all(len(set(group)) == 1 for group in by_path.values())
+
+
+def one_instruction(mnemonic, q, variant):
+    """A program that runs it on operands from its input, with the flag as the data leave it."""
+    asm = Assembler()
+    data = asm.input("data", 4096)
+    asm.modulus(q)
+    for slot in range(3):
+        asm.unpack(
+            slot, data + 1024 * slot, "d11" if q == KEM_Q else "z20" if q == DSA_Q else "u16"
+        )
+    asm.load(data, 32)
+    asm.match(data + 32, 32)
+    asm.seed(data, 64)
+    values = {"d": 0, "a": 1, "b": 2, "address": data + 3072, "size": 32, "rs": Reg(1)}
+    values |= {"bound": 1000, "nonce": Reg(1), "omega": 80, "row": 0, "last": 1}
+    operands = (values.get(each.name, variant) for each in TABLE[mnemonic].operands)
+    asm.append(mnemonic, *operands)
+    return asm.assemble()
+
+
+@pytest.mark.parametrize("profile", ["fast", slow("asic"), slow("compact"), slow("tiny")])
+def test_only_rejection_sampling_and_hint_lists_depend_on_data(profile):
+    inputs = [bytes(4096), b"\1" * 4096, b"\xff" * 4096, Random(0).randbytes(4096)]
+    mnemonics = [
+        name for name, each in TABLE.items() if each.engine in (Engine.ARRAY, Engine.CODEC)
+    ]
+    mnemonics.remove("require")  # it is a branch
+    varying = set()
+
+    def run(program, data):
+        hw.run(program, {"data": data}, argument=data[0])
+
+    with core(profile) as hw:
+        for q, mnemonic in product(moduli(hw.config), [*mnemonics, "sample"]):
+            for variant in variants(mnemonic, q):
+                if len(traces(hw, partial(run, one_instruction(mnemonic, q, variant)), inputs)) > 1:
+                    varying.add(variant.distribution if mnemonic == "sample" else mnemonic)
+    assert varying == {Distribution.UR, Distribution.UE, Distribution.SIB, "gethint", "puthint"}
