@@ -19,12 +19,16 @@ KEM, DSA = lookup("ML-KEM-512"), lookup("ML-DSA-44")
 
 # A little above what the core takes, so that the counts cannot creep back.
 BOUNDS = {
-    ("ML-KEM-512", "total"): 3_300,
+    ("ML-KEM-512", "total"): 3_190,
+    ("ML-KEM-512", "encaps-kept-key"): 820,
+    ("ML-KEM-512", "decaps-kept-key"): 1_295,
     ("ML-KEM-512", "ntt-mean-of-8"): 38,
     ("ML-KEM-512", "intt-mean-of-8"): 38,
     ("ML-KEM-512", "ur-x4"): 345,
     ("ML-KEM-512", "cbd-mean-of-8"): 54,
-    ("ML-DSA-44", "total"): 17_100,
+    ("ML-KEM-768", "total"): 4_530,
+    ("ML-KEM-1024", "total"): 6_450,
+    ("ML-DSA-44", "total"): 14_600,
     ("ML-DSA-44", "ntt-mean-of-8"): 38,
     ("ML-DSA-44", "intt-mean-of-8"): 38,
     ("ML-DSA-44", "ur-x16"): 1_980,
@@ -36,7 +40,9 @@ BOUNDS = {
 def measured(hw):
     @cache
     def measured(name):
-        runs = [*bench.run_operations(hw, lookup(name)), *bench.run_kernels(hw, lookup(name))]
+        scheme = lookup(name)
+        runs = [*bench.run_operations(hw, scheme), *bench.run_kernels(hw, scheme)]
+        runs += bench.run_kept_key(hw, scheme, 2)
         return {result.operation: result for result in bench.summarise(runs)}
 
     return measured
@@ -46,6 +52,37 @@ def measured(hw):
 def test_cycles_are_within_bounds(measured, algorithm, operation):
     # No polynomial can be made in fewer cycles than it has rows.
     assert 16 <= measured(algorithm)[operation].cycles <= BOUNDS[algorithm, operation]
+
+
+@pytest.mark.parametrize(
+    ("name", "runs", "bound"),
+    [
+        ("ML-DSA-65", 4, 33_000),  # these four signatures take many attempts
+        ("ML-DSA-87", 4, 35_350),
+        pytest.param("ML-DSA-65", None, 23_100, marks=pytest.mark.slow),
+        pytest.param("ML-DSA-87", None, 35_000, marks=pytest.mark.slow),
+    ],
+)
+def test_the_larger_signatures_are_within_bounds(hw, name, runs, bound):
+    *_, total = bench.summarise(bench.run_operations(hw, lookup(name), runs))
+    assert total.floor < total.cycles <= bound
+
+
+def test_asic_is_within_the_figures_of_kim_et_al():
+    with Accelerator("asic", "verilator", progress=False) as hw:
+        for scheme in KEM, DSA:
+            kernels = bench.summarise(bench.run_kernels(hw, scheme, 1))
+            latencies = [each.cycles for each in kernels if each.operation.endswith("-latency")]
+            assert len(latencies) == 2 and max(latencies) <= 61
+        *_, total = bench.summarise(bench.run_operations(hw, KEM))
+        assert total.cycles <= 3_550
+
+
+@pytest.mark.slow
+def test_asic_signs_within_its_bound():
+    with Accelerator("asic", "verilator", progress=False) as hw:
+        *_, total = bench.summarise(bench.run_operations(hw, DSA))
+    assert total.cycles <= 26_500
 
 
 @pytest.mark.parametrize(("profile", "bound"), [("compact", 15_515), ("tiny", 335_000)])
@@ -151,4 +188,4 @@ def test_compact_is_within_its_bound():
     with Accelerator("compact", "verilator", progress=False) as compact:
         *_, total = bench.summarise(list(bench.run_operations(compact, KEM)))
     assert total.operation == "total"
-    assert total.cycles <= 10_000
+    assert total.cycles <= 9_500
