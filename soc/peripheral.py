@@ -32,10 +32,11 @@ class Peripheral(LiteXModule):
         self._ports = {"i_clk": ClockSignal(), "i_rst": ResetSignal()}
         for register in REGISTERS:
             self._add_csr(register)
+        window = self._a_cycle_later(self.window)
         for wire, member in WISHBONE.members.items():
             initiator, target = ("i", "o") if member.flow is In else ("o", "i")
             self._ports[f"{initiator}_memory__{wire}"] = getattr(self.dma, wire)
-            self._ports[f"{target}_window__{wire}"] = getattr(self.window, wire)
+            self._ports[f"{target}_window__{wire}"] = getattr(window, wire)
         self._ports["i_memory__err"] = self.dma.err | self.dma.ack & self.bus_timeout
         self._ports["i_window__adr"] &= (1 << (config.window_bytes // 4 - 1).bit_length()) - 1
 
@@ -43,6 +44,15 @@ class Peripheral(LiteXModule):
         self.ev.attention = EventSourceLevel(name="attention", description="See `notify`.")
         self.ev.finalize()
         self._ports["o_interrupt"] = self.ev.attention.trigger
+
+    def _a_cycle_later(self, bus: Any) -> Any:
+        """LiteX's arbiter and decoder leave too little of a cycle to reach the buffer in."""
+        later = new_bus()
+        selected = bus.cyc & bus.stb & ~later.ack
+        self.sync += [later.cyc.eq(selected), later.stb.eq(selected)]
+        self.sync += bus.connect(later, keep={"we", "adr", "sel", "dat_w"})
+        self.comb += bus.connect(later, keep={"dat_r", "ack", "err"})
+        return later
 
     def _add_csr(self, register: Register) -> None:
         port = f"registers__{register.name}"

@@ -1,20 +1,21 @@
 """The sponges that a Config can name."""
 
-from ...config import KECCAK_CYCLES
+from functools import partial
+
 from .byte_sponge import ByteSponge, LaneSponge, NarrowedSponge
-from .permutation import ROUNDS
 from .sponge import Sponge
+
+_PARALLEL = {
+    "round": partial(Sponge, 1),
+    "double-round": partial(Sponge, 2),
+    "folded": partial(Sponge, folds=4),
+}
 
 
 def sponge_named(name: str) -> Sponge | LaneSponge:
     """One that takes and gives a word at a time."""
-    return LaneSponge() if name == "lane-serial" else _parallel(name)
+    return LaneSponge() if name == "lane-serial" else _PARALLEL[name]()
 
 
 def byte_sponge_named(name: str) -> ByteSponge | NarrowedSponge:
-    return ByteSponge() if name == "lane-serial" else NarrowedSponge(_parallel(name))
-
-
-def _parallel(name: str) -> Sponge:
-    cycles = KECCAK_CYCLES[name]
-    return Sponge(folds=cycles // ROUNDS) if cycles > ROUNDS else Sponge(ROUNDS // cycles)
+    return ByteSponge() if name == "lane-serial" else NarrowedSponge(_PARALLEL[name]())
