@@ -10,7 +10,7 @@ from .. import tools
 from ..cache import cached, digest
 from ..config import Config
 from ..errors import TimingError
-from . import floorplan, sizes, tuning
+from . import floorplan, handover, sizes, tuning
 from .devices import RESOURCES, Device
 
 Progress = Callable[[str], object]
@@ -111,15 +111,14 @@ def implement(design: Design, progress: Progress, *, route: bool = True) -> Resu
         stale.unlink(missing_ok=True)
 
     _synthesise(design, yosys, progress)
-    report = _nextpnr(design, nextpnr, "pack", ["--pack-only"], _watch("packing", progress))
+    report = _nextpnr(design, nextpnr, "pack", top, ["--pack-only"], _watch("packing", progress))
     cores = list(design.cores.values())
     sizes.check_count(report.used, report.available, design.device, cores, cpu=design.cpu)
     if not route:
         return Result(report, versions)
 
     floorplan.apply(design.directory / f"{top}.json", top, design.device)
-    options = ["--timing-allow-fail", family.routed_option, routed.name]  # judged just below
-    report = _nextpnr(design, nextpnr, "route", options, _watch("placing and routing", progress))
+    report = _place_and_route(design, nextpnr, [family.routed_option, routed.name], progress)
     if not all(clock.met for clock in report.clocks.values()):
         routed.unlink()
         return Result(report, versions)
@@ -167,16 +166,34 @@ def _core_netlist(verilog: Path, synthesis: str, yosys: tools.Tool, progress: Pr
     return cached("netlist", inputs, make) / f"{module}.il"
 
 
-def _nextpnr(
-    design: Design, nextpnr: tools.Tool, step: str, options: list[str], watch: Progress
+def _place_and_route(
+    design: Design, nextpnr: tools.Tool, output: list[str], progress: Progress
 ) -> tools.Report:
+    directory, top = design.directory, design.top
+    if design.device.family != "ecp5":
+        watch = _watch("placing and routing", progress)
+        return _nextpnr(design, nextpnr, "route", top, output, watch)
+
+    placed = f"{top}.placed"
+    netlist = directory / f"{placed}.json"
+    options = ["--no-route", "--write", netlist.name]
+    _nextpnr(design, nextpnr, "place", top, options, _watch("placing", progress))
+    handover.prepare(netlist, directory / f"{top}.place.log", directory / f"{placed}.lpf")
+    options = ["--no-pack", "--no-place", *output]
+    return _nextpnr(design, nextpnr, "route", placed, options, _watch("routing", progress))
+
+
+def _nextpnr(
+    design: Design, nextpnr: tools.Tool, step: str, source: str, options: list[str], watch: Progress
+) -> tools.Report:
+    """`source` is the stem of the netlist and its constraints. The caller judges the timing."""
     top, family = design.top, design.device.family
     constraints, report = _FAMILIES[family].constraints, f"{top}.{step}.json"
     arguments = [
         *design.device.options,
-        *("--json", f"{top}.json", f"--{constraints}", f"{top}.{constraints}"),
+        *("--json", f"{source}.json", f"--{constraints}", f"{source}.{constraints}"),
         *("--freq", f"{design.mhz:g}", "--log", f"{top}.{step}.log", "--report", report),
-        *("--seed", str(design.seed)),
+        *("--seed", str(design.seed), "--timing-allow-fail"),
         *tuning.PLACE_AND_ROUTE[family],
         *design.nextpnr_options,
         *options,

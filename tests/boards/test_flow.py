@@ -55,6 +55,16 @@ def test_missed_timing_leaves_no_bitstream_not_even_an_old_one(build, stand_in, 
     assert len(list(tmp_path.glob("a cache/netlist/*/pqc_serial.il"))) == 1
 
 
+def test_an_ecp5_is_routed_in_a_run_of_its_own_with_the_pll_s_clock(build, stand_in, tmp_path):
+    stand_in(2)
+    status, _, _ = build("ulx3s --device 25F --no-cpu --clock 61 --output out")
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    assert (status, report["timing_met"]) == (0, True)
+    # The PLL's own frequency, and not the one that was asked for.
+    assert 61.01 < max(clock["constraint"] for clock in report["clocks"].values()) < 61.7
+    assert (tmp_path / "out" / report["bitstream"]).stat().st_size > 50_000
+
+
 def test_nextpnr_s_count_names_the_exhausted_resource(build, stand_in, tmp_path):
     stand_in(32)
     status, _, err = build("icebreaker --output out")

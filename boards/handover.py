@@ -1,0 +1,34 @@
+"""Handing a placed ECP5 design to a second run of nextpnr, which routes it.
+
+The placer must be driven by timing, and the router must not: its critical nets would rip up others
+almost for free, and a full device takes hours. nextpnr has one switch for both. Its router still
+takes the critical nets first, and by the quickest way.
+"""
+
+import re
+from pathlib import Path
+
+from ..errors import ToolError
+
+_TIMING_DRIVEN = re.compile(rb'("timing_driven": "0*)1"')
+_CLOCK = re.compile(r"Max frequency for clock +'(.+)': .* at ([\d.]+) MHz\)")
+_ROUNDING = 0.005  # the most that the log's two decimals can hide
+
+
+def prepare(placed: Path, log: Path, constraints: Path) -> None:
+    """Turn the switch off in the `placed` netlist, whose settings override the command line.
+
+    The netlist has no clock constraints, so those that the placer's `log` names, which include
+    the ones it derived from PLLs, go to the LPF file `constraints`.
+    """
+    netlist, found = _TIMING_DRIVEN.subn(rb'\g<1>0"', placed.read_bytes(), count=1)
+    clocks = dict(_CLOCK.findall(log.read_text()))
+    if not (found and clocks):
+        raise ToolError(f"nextpnr left no settings or no clocks in {placed.name} and {log.name}")
+    placed.write_bytes(netlist)
+    constraints.write_text(
+        "".join(
+            f'FREQUENCY NET "{net}" {float(mhz) + _ROUNDING:.3f} MHz;\n'
+            for net, mhz in clocks.items()
+        )
+    )
