@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from . import padding
 from .devices import Device
 
 Tile = tuple[int, int]
@@ -46,7 +47,7 @@ _TWIDDLES = re.compile(r"\.array\.column(\d)\.twiddles\.0\.(\d)")
 
 
 def apply(netlist: Path, top: str, device: Device) -> None:
-    """Fix the blocks in Yosys's JSON `netlist`, if this is the design and the device for it."""
+    """Fix the blocks in Yosys's JSON `netlist` and pad it, if it is this design and device."""
     if device.name != _DEVICE:
         return
     design = json.loads(netlist.read_text())
@@ -54,6 +55,7 @@ def apply(netlist: Path, top: str, device: Device) -> None:
     if places := plan({name: cell["type"] for name, cell in cells.items()}):
         for name, place in places.items():
             cells[name]["attributes"]["BEL"] = place
+        padding.add(cells)
         netlist.write_text(json.dumps(design))
 
 

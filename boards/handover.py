@@ -5,12 +5,13 @@ almost for free, and a full device takes hours. nextpnr has one switch for both.
 takes the critical nets first, and by the quickest way.
 """
 
+import json
 import re
 from pathlib import Path
 
 from ..errors import ToolError
+from . import padding
 
-_TIMING_DRIVEN = re.compile(rb'("timing_driven": "0*)1"')
 _CLOCK = re.compile(r"Max frequency for clock +'(.+)': .* at ([\d.]+) MHz\)")
 _ROUNDING = 0.005  # the most that the log's two decimals can hide
 
@@ -21,11 +22,14 @@ def prepare(placed: Path, log: Path, constraints: Path) -> None:
     The netlist has no clock constraints, so those that the placer's `log` names, which include
     the ones it derived from PLLs, go to the LPF file `constraints`.
     """
-    netlist, found = _TIMING_DRIVEN.subn(rb'\g<1>0"', placed.read_bytes(), count=1)
-    clocks = dict(_CLOCK.findall(log.read_text()))
-    if not (found and clocks):
-        raise ToolError(f"nextpnr left no settings or no clocks in {placed.name} and {log.name}")
-    placed.write_bytes(netlist)
+    clocks = dict(_CLOCK.findall(log.read_text(encoding="utf-8")))
+    if not clocks:
+        raise ToolError(f"nextpnr names no clock in {log}")
+    design = json.loads(placed.read_bytes())
+    (top,) = design["modules"].values()
+    top["settings"]["timing_driven"] = "0"
+    padding.remove(top["cells"])
+    placed.write_text(json.dumps(design))
     constraints.write_text(
         "".join(
             f'FREQUENCY NET "{net}" {float(mhz) + _ROUNDING:.3f} MHz;\n'

@@ -3,7 +3,7 @@ import re
 from itertools import product
 
 import pytest
-from pqc_hw.boards import floorplan
+from pqc_hw.boards import floorplan, padding
 from pqc_hw.boards.devices import identify
 
 CORE = "pqc_shell.core"
@@ -65,3 +65,17 @@ def test_only_the_largest_array_on_an_85f_is_planned(tmp_path, part, design, fix
     netlist.write_text(json.dumps({"modules": {"top": top}}))
     floorplan.apply(netlist, "top", identify(part))
     assert netlist.read_text().count('"BEL"') == fixed
+
+
+def test_padding_drives_nothing_and_leaves_no_trace():
+    def lut(n):
+        return {"type": "LUT4", "connections": {"A": [n], "Z": [n + 100]}}
+
+    design = {f"{CORE}.datapath.hash.sponge.permutation.lut{n}": lut(n) for n in range(6)}
+    design["elsewhere"] = lut(6)
+    padded = json.loads(json.dumps(design))
+    padding.add(padded)
+    twins = [cell["connections"] for name, cell in padded.items() if name not in design]
+    assert twins == [{"A": [n], "Z": []} for n in (0, 2, 4)]
+    padding.remove(padded)
+    assert padded == design
