@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 
 from ..errors import ToolError
-from . import padding
+from . import fanout, padding
 
 _CLOCK = re.compile(r"Max frequency for clock +'(.+)': .* at ([\d.]+) MHz\)")
 _ROUNDING = 0.005  # the most that the log's two decimals can hide
@@ -29,6 +29,7 @@ def prepare(placed: Path, log: Path, constraints: Path) -> None:
     (top,) = design["modules"].values()
     top["settings"]["timing_driven"] = "0"
     padding.remove(top["cells"])
+    fanout.split(top)
     placed.write_text(json.dumps(design))
     constraints.write_text(
         "".join(
