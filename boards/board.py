@@ -46,6 +46,5 @@ class Board:
         return replace(self, parts={key: self.parts[key]})
 
     def default_config(self, *, cpu: bool) -> Config:
-        """The largest core that fits, and can be expected to route."""
-        configs = (each.config for each in sizes.fitting(self.device, cpu=cpu))
-        return next(each for each in configs if not sizes.routing_doubt(each, self.device))
+        """The largest core that fits."""
+        return sizes.fitting(self.device, cpu=cpu)[0].config

@@ -89,24 +89,18 @@ def fitting(device: Device, *, cpu: bool, others: Sequence[Config] = ()) -> list
     return [each for each in choices if not _exhausted(taken + each.cells, device.capacity)]
 
 
-def routing_doubt(config: Config, device: Device) -> str:
-    """A warning for a core that fits by its counts, but may never route. Otherwise it is empty."""
-    if device.family != "ecp5" or config.radix < 16:
-        return ""
-    return "nextpnr has not been seen to finish routing a core of radix 16, as it does with compact"
-
-
 def name_of(config: Config) -> str | None:
     names = {each.config: each.name for choices in _CHOICES.values() for each in choices}
     names |= {each.without_gate_cells(): name for name, each in PROFILES.items()}
     return names.get(config)
 
 
-def clock(device: Device) -> int:
+def clock(device: Device, config: Config | None = None) -> int:
     """In MHz, at which a core should meet timing, even on the clock of a SoC's bus."""
     if device.family == "ice40":
         return 12
-    return 48 if device.speed == 8 else 32
+    mhz = 48 if device.speed == 8 else 32
+    return mhz // 2 if config and config.ale_depth <= 3 else mhz  # a reduction is then one stage
 
 
 def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:

@@ -1,6 +1,5 @@
 """`build`."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def register(commands: Commands) -> None:
     last = parser.add_mutually_exclusive_group()
     last.add_argument("--no-route", action="store_true", help="stop once the cells are counted")
     last.add_argument("--load", action="store_true", help="load it with openFPGALoader")
-    add_core_choice(parser, default="the largest that fits and routes")
+    add_core_choice(parser, default="the largest that fits")
 
 
 def build(args: Namespace) -> int:
@@ -46,8 +45,6 @@ def build(args: Namespace) -> int:
         find_loader()
 
     print(_title(job, args))
-    if not args.no_route and (doubt := sizes.routing_doubt(job.config, job.board.device)):
-        print(f"pqc-hw: warning: {doubt}", file=sys.stderr)
     with Activity() as activity:
         activity.begin("generating the design")
         result = job.finish(generate(job), activity.begin, route=not args.no_route)
@@ -70,7 +67,7 @@ def _plan(args: Namespace) -> Build:
     sizes.check_profile(config, board.device, cpu=cpu)
     if args.output.exists() and not args.output.is_dir():
         raise InputError(f"{args.output}: is not a directory")
-    mhz = args.clock or board.mhz
+    mhz = args.clock or sizes.clock(board.device, config)
     return Build(
         board=board, config=config, cpu=cpu, mhz=mhz, directory=args.output, seed=args.seed
     )

@@ -69,8 +69,9 @@ def test_a_refusal_comes_at_once_and_leaves_an_earlier_build(build, monkeypatch,
     assert [path.read_text() for path in Path("out").iterdir()] == ["earlier"]
 
 
-def test_no_default_is_a_core_that_may_never_route():
-    assert find("ecpix5", "85F").default_config(cpu=True) == Config.profile("compact")
+@pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
+def test_the_default_is_the_largest_core_that_fits(size, profile):
+    assert find("ecpix5", size).default_config(cpu=True) == Config.profile(profile)
 
 
 def test_the_output_must_be_a_directory(build):

@@ -82,9 +82,7 @@ def ulx3s(size, **options):
 @pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
 def test_the_largest_profile_that_fits_is_taken_and_named(size, profile, capsys):
     assert add_pqc(ulx3s(size)).config == Config.profile(profile)
-    said = capsys.readouterr().err
-    assert f"pqc gets {profile}, the largest" in said
-    assert ("finish routing" in said) == (profile == "fast")
+    assert f"pqc gets {profile}, the largest" in capsys.readouterr().err
 
 
 def test_a_second_core_gets_what_is_left_and_a_25f_a_warning(capsys):
