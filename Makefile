@@ -77,13 +77,13 @@ build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
 		--expected $(VECTORS)/corners/$(*F)/expectedResults.json.gz --backend verilator
 
 # A report is kept only if its build succeeded, so a second run does just the rest.
-ROUTED := ecpix5-45f colorlight-i5 icebreaker icebreaker-verify
-PACKED := ulx3s-25f orangecrab ecpix5-fast
+ROUTED := ecpix5 ecpix5-asic ecpix5-45f colorlight-i5 icebreaker icebreaker-verify
+PACKED := ulx3s-25f orangecrab
 REPORTS := $(patsubst %,build/boards/%/report.json,$(ROUTED) $(PACKED))
 
+board-ecpix5-asic := ecpix5 --profile asic --no-cpu
 board-ecpix5-45f := ecpix5 --device 45F
 board-ulx3s-25f := ulx3s --device 25F
-board-ecpix5-fast := ecpix5 --profile fast
 board-icebreaker-verify := icebreaker --config examples/boards/ml-dsa-verify.toml
 
 boards: $(REPORTS) | verilator
