@@ -12,6 +12,7 @@ class Clock:
 
 
 ROUTED = {
+    "fast": Clock(49.2, "routed on an ECP5-85F of speed grade 8, beside a VexRiscv"),
     "compact": Clock(74.3, "routed on an ECP5-45F of speed grade 8, beside a VexRiscv"),
 }
 
