@@ -81,7 +81,7 @@ ROUTED := ecpix5 ecpix5-asic ecpix5-45f colorlight-i5 icebreaker icebreaker-veri
 PACKED := ulx3s-25f orangecrab
 REPORTS := $(patsubst %,build/boards/%/report.json,$(ROUTED) $(PACKED))
 
-board-ecpix5-asic := ecpix5 --profile asic --no-cpu
+board-ecpix5-asic := ecpix5 --profile asic --no-cpu --clock 24
 board-ecpix5-45f := ecpix5 --device 45F
 board-ulx3s-25f := ulx3s --device 25F
 board-icebreaker-verify := icebreaker --config examples/boards/ml-dsa-verify.toml

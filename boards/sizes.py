@@ -95,12 +95,11 @@ def name_of(config: Config) -> str | None:
     return names.get(config)
 
 
-def clock(device: Device, config: Config | None = None) -> int:
+def clock(device: Device) -> int:
     """In MHz, at which a core should meet timing, even on the clock of a SoC's bus."""
     if device.family == "ice40":
         return 12
-    mhz = 48 if device.speed == 8 else 32
-    return mhz // 2 if config and config.ale_depth <= 3 else mhz  # a reduction is then one stage
+    return 48 if device.speed == 8 else 32
 
 
 def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:

@@ -38,7 +38,7 @@ def add_pqc(
     config = config if isinstance(config, Config) else Config.profile(config)
     if device:
         config = config.without_gate_cells()
-    clock = _safe_clock(soc, device, config, name) if clock is None else clock
+    clock = _safe_clock(soc, device, name) if clock is None else clock
     _check_clock(clock, device)
     if soc.cpu_type is not None:
         make_room(soc)
@@ -100,10 +100,10 @@ def _largest(soc: Any, device: Device | None, name: str) -> Config:
     return fitting[0].config
 
 
-def _safe_clock(soc: Any, device: Device | None, config: Config, name: str) -> str | float:
+def _safe_clock(soc: Any, device: Device | None, name: str) -> str | float:
     if not device or device.family != "ecp5":
         return "sys"
-    mhz = sizes.clock(device, config)
+    mhz = sizes.clock(device)
     if soc.sys_clk_freq <= mhz * 1e6:
         return "sys"
     _say(name, f"its own clock of {mhz} MHz, since the system's is {soc.sys_clk_freq / 1e6:g}")

@@ -13,7 +13,8 @@ class Clock:
 
 ROUTED = {
     "fast": Clock(49.2, "routed on an ECP5-85F of speed grade 8, beside a VexRiscv"),
-    "compact": Clock(74.3, "routed on an ECP5-45F of speed grade 8, beside a VexRiscv"),
+    "asic": Clock(49.1, "routed on an ECP5-85F of speed grade 8, with enables for clock gates"),
+    "compact": Clock(65.6, "routed on an ECP5-45F of speed grade 8, beside a VexRiscv"),
 }
 
 

@@ -67,7 +67,7 @@ def _plan(args: Namespace) -> Build:
     sizes.check_profile(config, board.device, cpu=cpu)
     if args.output.exists() and not args.output.is_dir():
         raise InputError(f"{args.output}: is not a directory")
-    mhz = args.clock or sizes.clock(board.device, config)
+    mhz = args.clock or board.mhz
     return Build(
         board=board, config=config, cpu=cpu, mhz=mhz, directory=args.output, seed=args.seed
     )
