@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-Tile = tuple[int, int]
+from .devices import CELLS
+from .floorplan import Tile, distance
+
 Sink = tuple[Tile, list[int]]  # where it is, and its port's connection
 
 _LARGE, _REGION = 700, 400  # sinks
-_LUT, _FLIP_FLOP = "TRELLIS_COMB", "TRELLIS_FF"
+_LUT, _FLIP_FLOP = CELLS["ecp5"]["luts"], CELLS["ecp5"]["registers"]
 _DEDICATED = ("DI", "F1")  # ports that only a LUT of their own slice can reach
 _PLACE = re.compile(r"X(\d+)/Y(\d+)/(?:SLICE([A-D]))?")
 
@@ -36,7 +38,7 @@ def split(module: dict[str, Any]) -> None:
     for net in (net for net in logic_nets if len(sinks[net]) > _LARGE):
         for region in _regions(sinks[net]):
             x, y = (sum(tile[axis] for tile, _ in region) // len(region) for axis in (0, 1))
-            site = min(free, key=lambda site: abs(site[0][0] - x) + abs(site[0][1] - y))
+            site = min(free, key=lambda site: distance(site[0], (x, y)))
             free.remove(site)
             buffered = next(new_nets)
             cells[f"$buffer${buffered}"] = _buffer(net, buffered, *site)

@@ -68,7 +68,7 @@ def plan(cells: Mapping[str, str]) -> dict[str, str]:
         free = _sites(kind)
         wishes = sorted((_wish(name), name) for name in cells if cells[name] == kind)
         for (_, wanted), name in wishes:
-            _, nearest = min((_distance(tile, wanted), tile) for tile in free)
+            _, nearest = min((distance(tile, wanted), tile) for tile in free)
             places[name] = free.pop(nearest)
     return places
 
@@ -90,7 +90,7 @@ def _ale(column: int, row: int) -> Tile:
     return _TILES[f"{'abcd'[column]}{row}"]
 
 
-def _distance(a: Tile, b: Tile) -> int:
+def distance(a: Tile, b: Tile) -> int:
     return abs(a[0] - b[0]) + abs(a[1] - b[1])
 
 
