@@ -1,5 +1,6 @@
 """The hardware Config, from which the gateware and its programs are generated."""
 
+import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,21 @@ from .params import SCHEMES, N, Scheme, lookup
 
 KECCAK_CYCLES = {"round": 24, "double-round": 12, "folded": 101, "lane-serial": 1584}
 OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
+
+
+class CfuGroup(enum.StrEnum):
+    """A group of the custom instructions that a CPU can have in place of the core, or beside it."""
+
+    KECCAK = "keccak"
+    MODULAR = "modular"
+    SAMPLING = "sampling"
+    CARRYLESS = "carryless"
+    AES = "aes"
+    SHA2 = "sha2"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
 
 CHOICES: dict[str, Sequence[object]] = {
     "radix": (1, 2, 4, 16),
@@ -25,6 +41,8 @@ CHOICES: dict[str, Sequence[object]] = {
     "logic": (False, True),
     "clock_gating": ("enable", "cell", "none"),
 }
+
+SUBSETS: dict[str, tuple[str, ...]] = {"operations": OPERATIONS, "cfu_groups": tuple(CfuGroup)}
 
 SEQUENTIAL = {"overlap": False, "slot_groups": 1, "clock_gating": "none"}  # what radix 1 needs
 
@@ -71,6 +89,8 @@ class Config:
     """The schemes with built-in programs. SHA-3 and SHAKE are always there."""
     operations: tuple[str, ...] = OPERATIONS
     """The operations with built-in programs."""
+    cfu_groups: tuple[CfuGroup, ...] = tuple(CfuGroup)
+    """What the custom function unit has, in an SoC that has one. The core does not depend on it."""
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -87,7 +107,8 @@ class Config:
                 f"slots ({self.slots}) must be a multiple of slot_groups ({self.slot_groups})"
             )
         object.__setattr__(self, "algorithms", _scheme_names(self.algorithms))
-        object.__setattr__(self, "operations", _operation_names(self.operations))
+        for name in SUBSETS:
+            object.__setattr__(self, name, _subset(name, getattr(self, name)))
         for scheme in self.schemes:
             if not set(scheme.operations) & set(self.operations):
                 raise ConfigError(
@@ -139,8 +160,8 @@ def allowed(field: str) -> str:
     """The values that a field may take, in words."""
     if field == "algorithms":
         return "any of " + ", ".join(scheme.name for scheme in SCHEMES)
-    if field == "operations":
-        return "any of " + ", ".join(OPERATIONS)
+    if field in SUBSETS:
+        return "any of " + ", ".join(SUBSETS[field])
     choices = CHOICES[field]
     if isinstance(choices, range):
         step = f" in steps of {choices.step}" if choices.step > 1 else ""
@@ -162,12 +183,13 @@ def _scheme_names(names: object) -> tuple[str, ...]:
     return schemes
 
 
-def _operation_names(names: object) -> tuple[str, ...]:
+def _subset(field: str, names: object) -> tuple[str, ...]:
+    """Likewise."""
     if not isinstance(names, tuple | list | set | frozenset) or any(
-        name not in OPERATIONS for name in names
+        name not in SUBSETS[field] for name in names
     ):
-        raise ConfigError(f"operations must be a list of {allowed('operations')}, not {names!r}")
-    return tuple(name for name in OPERATIONS if name in names)
+        raise ConfigError(f"{field} must be a list of {allowed(field)}, not {names!r}")
+    return tuple(name for name in SUBSETS[field] if name in names)
 
 
 PROFILES = {

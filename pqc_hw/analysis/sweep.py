@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Any
 
-from ..config import CHOICES, KECCAK_CYCLES, OPERATIONS, SEQUENTIAL, Config, allowed
+from ..config import CHOICES, KECCAK_CYCLES, SEQUENTIAL, SUBSETS, Config, allowed
 from ..errors import ConfigError
 from ..params import SCHEMES, lookup
 
@@ -87,7 +87,7 @@ def _value(field: str, text: str) -> object:
         names = [lookup(name).name for name in text.split("+")]
         known = tuple(each.name for each in SCHEMES)
     else:
-        names, known = text.lower().split("+"), OPERATIONS
+        names, known = text.lower().split("+"), SUBSETS[field]
     if not set(names) <= set(known):
         raise ConfigError(f"{field} must be {allowed(field)}, joined by +, not {text!r}")
     return tuple(name for name in known if name in names)

@@ -16,7 +16,7 @@ from .serial_link import Link
 _MOST = BUFFER_BYTES - 8  # bytes in a write, which leaves room for its check
 _POLL_CYCLES = 1000  # the least that a poll's bytes can take, on the fastest UART
 _CLEAR_CYCLES = 1 << 20  # far more than any core takes to clear itself
-_SUBSETS = ("algorithms", "operations")
+_SUBSETS = ("algorithms", "operations", "cfu_groups")
 
 
 class SerialBackend(Backend):

@@ -2,7 +2,7 @@
 
 import enum
 import json
-from dataclasses import astuple, fields
+from dataclasses import fields
 
 from ..config import Config
 from ..errors import ConfigError
@@ -83,9 +83,13 @@ TARGET = Register(
 )
 
 
+_DESCRIBED = tuple(each.name for each in fields(Config) if each.name != "cfu_groups")
+
+
 def description(config: Config) -> bytes:
     """A JSON list of the register map's version and the Config's values, padded with spaces."""
-    text = json.dumps([IDENTITY, *astuple(config)], separators=(",", ":"))
+    values = (getattr(config, name) for name in _DESCRIBED)
+    text = json.dumps([IDENTITY, *values], separators=(",", ":"))
     assert len(text) <= BUFFER_BYTES
     return text.encode().ljust(BUFFER_BYTES)
 
@@ -95,7 +99,7 @@ def described(text: bytes) -> Config:
     try:
         identity, *values = json.loads(text)
         if identity == IDENTITY:
-            return Config(**dict(zip((each.name for each in fields(Config)), values, strict=True)))
+            return Config(**dict(zip(_DESCRIBED, values, strict=True)))
     except (ConfigError, TypeError, ValueError):
         pass
     raise ConfigError("the board was built by another version of pqc-hw; build it again")
