@@ -32,24 +32,3 @@ bool pqc_supports(const pqc_device *dev, pqc_algorithm algorithm) {
 uint32_t pqc_cycles(const pqc_device *dev) { return REG(dev, CYCLES); }
 
 uint32_t pqc_result(const pqc_device *dev) { return REG(dev, RESULT); }
-
-void pqc_wipe(void *data, size_t size) {
-    for (volatile uint8_t *byte = data; size; size--) *byte++ = 0;
-}
-
-const char *pqc_strerror(int error) {
-    switch (error) {
-#define FAULT(code, description) \
-    case code: return description;
-        PQC_EACH_FAULT(FAULT)
-    case PQC_ERROR_SIGNATURE: return "the signature is not valid";
-    case PQC_ERROR_ARGUMENT: return "bad argument";
-    case PQC_ERROR_RANDOM: return "no source of randomness";
-    case PQC_ERROR_BUSY: return "the core is busy";
-    case PQC_ERROR_TIMEOUT: return "the core did not finish in time";
-    case PQC_ERROR_BUS: return "the DMA met a bus error";
-    case PQC_ERROR_STARVED: return "the program waits for a stream or instruction that it lacks";
-    case PQC_ERROR_DEVICE: return "no core with this register map is at that address";
-    default: return "unknown error";
-    }
-}

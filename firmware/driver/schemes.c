@@ -32,8 +32,6 @@ static inline const layout *dsa_layout(pqc_algorithm set) {
     return index < COUNT(dsas) ? &dsas[index] : NULL;
 }
 
-const uint8_t pqc_deterministic[32] __attribute__((aligned(4))) = {0};
-
 /* Only their addresses matter. */
 static const uint8_t slots[PQC_MAX_KEY_SLOTS];
 
