@@ -45,6 +45,6 @@ class Board:
             raise InputError(f"{self.name} comes with {', '.join(self.parts)}, not {variant!r}")
         return replace(self, parts={key: self.parts[key]})
 
-    def default_config(self, *, cpu: bool) -> Config:
+    def default_config(self, *, cpu: bool, cfu: bool = False) -> Config:
         """The largest core that fits."""
-        return sizes.fitting(self.device, cpu=cpu)[0].config
+        return sizes.fitting(self.device, cpu=cpu, cfu=cfu)[0].config

@@ -25,6 +25,10 @@ class Build:
     mhz: int
     directory: Path
     seed: int = 1
+    cfu: bool = False
+    """Whether the CPU has the custom function unit."""
+    core: bool = True
+    """Without it, `config` gives only the unit's groups."""
 
     @property
     def bitstream(self) -> Path:
@@ -53,7 +57,8 @@ class Build:
             "device": self.board.device.name,
             "part": self.board.parts[self.board.variant],
             "cpu": "vexriscv" if self.cpu else None,
-            "core": sizes.name_of(self.config),
+            "core": sizes.name_of(self.config) if self.core else None,
+            "cfu": self.cfu,
             "config": asdict(self.config),
             "mhz": self.mhz,
             "seed": self.seed,

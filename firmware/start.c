@@ -3,6 +3,7 @@
 #include <generated/csr.h>
 #include <irq.h>
 #include <libbase/uart.h>
+#include <pqc_cfu.h>
 #include <stdio.h>
 
 int __real_main(void);
@@ -13,6 +14,7 @@ int __wrap_main(void) {
     irq_setmask(0);
     irq_setie(1);
 #endif
+    pqc_cfu_enable();
     uart_init();
     int status = __real_main();
     if (status) printf("error: main returned %d\n", status);

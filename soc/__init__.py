@@ -9,6 +9,7 @@ if not find_spec("litex"):
 
 from .attach import add_pqc
 from .builder import Builder, compile_firmware
+from .cfu import add_pqc_cfu
 from .console import Console
 from .secure_boot import add_secure_boot
 from .sim_soc import SimSoC
@@ -20,6 +21,7 @@ __all__ = [
     "SimSoC",
     "Simulation",
     "add_pqc",
+    "add_pqc_cfu",
     "add_secure_boot",
     "compile_firmware",
 ]

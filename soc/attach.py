@@ -11,6 +11,7 @@ from ..boards import sizes
 from ..boards.devices import Device, identify
 from ..config import Config
 from ..errors import ConfigError, FitError
+from .cfu import unit_of
 from .domain import Domain
 from .memories import make_room
 from .peripheral import Peripheral, peripherals
@@ -88,7 +89,7 @@ def _largest(soc: Any, device: Device | None, name: str) -> Config:
         _say(name, f"fast, since the size of {soc.platform.device} is not known")
         return Config()
     cpu, others = soc.cpu_type is not None, [each.config for each in peripherals(soc)]
-    fitting = sizes.fitting(device, cpu=cpu, others=others)
+    fitting = sizes.fitting(device, cpu=cpu, cfu=bool(unit_of(soc)), others=others)
     if not fitting:
         raise FitError(
             f"no core is known to fit the {device.name} beside the rest of this SoC; "

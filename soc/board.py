@@ -1,4 +1,4 @@
-"""The SoC of `pqc-hw build`: a board's stock target, with a VexRiscv and one core."""
+"""The SoC of `pqc-hw build`: a board's stock target, with a VexRiscv and a core or the unit."""
 
 import shutil
 import tempfile
@@ -13,6 +13,7 @@ from ..errors import ConfigError
 from . import tools
 from .attach import add_pqc
 from .builder import Builder
+from .cfu import add_pqc_cfu
 from .design import describe
 
 
@@ -21,6 +22,8 @@ def create(build: Build) -> Any:
     board = build.board
     assert board.soc
     options = sizes.LEAN_OPTIONS if sizes.needs_lean_soc(board.device) else {}
+    if build.cfu:
+        options = options | {"cpu_variant": "full"}
     try:
         soc = board.soc(
             board.variant,
@@ -32,7 +35,10 @@ def create(build: Build) -> Any:
         _round_up(soc.crg.pll)
     except (AssertionError, ValueError):
         raise ConfigError(f"the SoC of {board.name} cannot make {build.mhz} MHz") from None
-    add_pqc(soc, build.config, clock="sys")
+    if build.core:
+        add_pqc(soc, build.config, clock="sys")
+    if build.cfu:
+        add_pqc_cfu(soc, build.config)
     return soc
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 import tempfile
@@ -18,8 +19,9 @@ from .. import firmware
 from ..boards import flow, sizes
 from ..cache import cached, contents, source_digest
 from ..errors import ConfigError
-from ..firmware import header, known_answers
+from ..firmware import header, intrinsics, known_answers
 from . import tools
+from .cfu import unit_of
 from .design import describe, open_device
 from .peripheral import Peripheral, peripherals
 
@@ -49,6 +51,8 @@ class Builder(builder.Builder):
     For an ECP5 or a UP5K it runs the tools as `pqc-hw build` does. It then raises `FitError` or
     `TimingError` and leaves no bitstream, unless the design fits and meets timing.
 
+    A SoC that has the custom function unit and no core gets LiteX's own BIOS.
+
     `insecure_seed` is 32 bytes from which `pqc_exchange` takes its randomness. Whoever has the
     bitstream then knows every secret.
     """
@@ -59,6 +63,9 @@ class Builder(builder.Builder):
             if len(insecure_seed) != 32:
                 raise ConfigError(f"insecure_seed must be 32 bytes, not {len(insecure_seed)}")
             soc.add_constant("PQC_INSECURE_SEED", header.escaped(insecure_seed))
+        self._coreless = bool(unit_of(soc)) and not peripherals(soc)
+        if self._coreless:
+            return
         self.add_software_package("libpqc", str(FIRMWARE / "driver"))
         self.add_software_library("libpqc")
         self.add_software_package("libpqc_bios", str(FIRMWARE / "bios"))
@@ -66,7 +73,7 @@ class Builder(builder.Builder):
 
     def build(self, **options: Any) -> Any:
         if self.soc.cpu_type is not None and self.compile_software:
-            if not isinstance(getattr(self.soc, "pqc", None), Peripheral):
+            if not (self._coreless or isinstance(getattr(self.soc, "pqc", None), Peripheral)):
                 raise ConfigError("the SoC has no core called 'pqc'; call add_pqc(soc) first")
             tools.require(self.soc.cpu.gcc_triple, simulator=False)
             tools.require_plain(self.software_dir, builder.soc_directory, FIRMWARE)
@@ -92,12 +99,16 @@ class Builder(builder.Builder):
     def _generate_includes(self, with_bios: bool = True) -> None:
         super()._generate_includes(with_bios)
         write_to_file(str(Path(self.include_dir, "pqc_map.h")), header.generate())
+        unit = unit_of(self.soc)
+        text = intrinsics.generate(unit.groups if unit else ())
+        write_to_file(str(Path(self.include_dir, intrinsics.FILE)), text)
 
     def _generate_rom_software(self, compile_bios: bool = True) -> None:
         if not self.compile_software:
             return
         software = Path(self.software_dir)
-        shutil.copy2(self._known_answers(), self.include_dir)
+        if not self._coreless:
+            shutil.copy2(self._known_answers(), self.include_dir)
         if not (software / "libc" / "libc.a").exists():
             shutil.copytree(self._runtime(), software, dirs_exist_ok=True)
         for name, _ in self.software_packages:
@@ -137,10 +148,15 @@ class Builder(builder.Builder):
         return cached("runtime", inputs, make)
 
 
-def compile_firmware(output_dir: str | Path, sources: Sequence[str | Path]) -> bytes:
-    """A program for the start of `main_ram`, from C files, for the SoC built in `output_dir`."""
+def compile_firmware(
+    output_dir: str | Path, sources: Sequence[str | Path], options: Sequence[str] = ()
+) -> bytes:
+    """A program for the start of `main_ram`, from C files, for the SoC built in `output_dir`.
+
+    `options` are for the compiler, such as `-O2`, and `-DPQC_CFU` for the custom instructions.
+    """
     built = Path(output_dir).absolute()
-    if not (built / "software" / "libpqc" / "libpqc.a").exists():
+    if not (built / "software" / "include" / intrinsics.FILE).exists():
         raise ConfigError(f"{output_dir} holds no SoC that was built with pqc_hw.soc.Builder")
     if "main_ram" not in json.loads((built / "csr.json").read_text())["memories"]:
         raise ConfigError("firmware runs from main_ram, which this SoC lacks")
@@ -149,5 +165,6 @@ def compile_firmware(output_dir: str | Path, sources: Sequence[str | Path]) -> b
     paths = " ".join(files)
     with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:
         command = ["make", "-f", f"{FIRMWARE}/program.mk", f"BUILD_DIR={built}", f"SOURCES={paths}"]
+        command.append(f"OPTIONS={shlex.join(options).replace('$', '$$')}")
         tools.run("compile the firmware", command, Path(work))
         return Path(work, "program.bin").read_bytes()

@@ -11,14 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from ..cache import cached, contents, source_digest
+from ..cfu.export import unit_digest
 from ..config import Config
 from ..errors import InputError
 from . import tools
 from .attach import add_pqc
 from .builder import FIRMWARE, Builder
+from .cfu import add_pqc_cfu
 from .console import Console
+from .memories import make_room
 from .sim_soc import SimSoC
 from .simulator import compile_simulator
+
+_BIOS_SOURCES = ("bios/*.[ch]", "driver/*.[ch]", "*/Makefile")
 
 
 class Simulation:
@@ -39,20 +44,26 @@ class Simulation:
         return cls(directory)
 
     @classmethod
-    def standard(cls, config: Config) -> "Simulation":
-        """A `SimSoC` with one core, built now unless the cache has it."""
+    def standard(cls, config: Config, *, cfu: bool = False, core: bool = True) -> "Simulation":
+        """A `SimSoC` with a core, the custom function unit or both, built unless it is cached."""
         tools.require(simulator=True)
 
         def make(directory: Path) -> None:
             with tools.quiet():
                 soc = SimSoC()
-                add_pqc(soc, config)
+                make_room(soc)
+                if core:
+                    add_pqc(soc, config)
+                if cfu:
+                    add_pqc_cfu(soc, config)
                 cls.build(soc, directory)
 
         # Its makefiles name the installation that they were written by.
-        inputs = [source_digest(), config, version("litex"), FIRMWARE]
+        inputs: list[object] = [version("litex"), FIRMWARE]
+        inputs += [source_digest(), config] if core else []
+        inputs += [unit_digest(), config.cfu_groups] if cfu else []
         inputs.append(contents(Path(__file__).parent, ["*.py", "*.cpp"]))
-        inputs.append(contents(FIRMWARE, ["*.py", "*/*.[ch]", "*/Makefile", "*.mk"]))
+        inputs.append(contents(FIRMWARE, ["*.py", "*.mk", *(_BIOS_SOURCES if core else ())]))
         return cls(cached("standard", inputs, make))
 
     @property

@@ -20,8 +20,15 @@ def register(commands: Commands) -> None:
         "--output", metavar="DIR", type=Path, required=True, help="for the bitstream and the report"
     )
     parser.add_argument("--device", metavar="SIZE", help="the board's FPGA, such as 45F")
-    parser.add_argument(
+    host = parser.add_mutually_exclusive_group()
+    host.add_argument(
         "--no-cpu", action="store_true", help="the core and a UART bridge, for --backend serial"
+    )
+    host.add_argument(
+        "--cfu", action="store_true", help="give the VexRiscv the custom instructions"
+    )
+    parser.add_argument(
+        "--no-core", action="store_true", help="with --cfu, leave the core out, as on any 25F"
     )
     parser.add_argument(
         "--clock", metavar="MHZ", type=at_least(1), help="default: one that it should meet"
@@ -62,18 +69,39 @@ def build(args: Namespace) -> int:
 def _plan(args: Namespace) -> Build:
     board = boards.find(args.board, args.device)
     cpu = bool(board.soc) and not args.no_cpu
-    chosen = args.profile is not None or args.config
-    config = core_config(args).without_gate_cells() if chosen else board.default_config(cpu=cpu)
-    sizes.check_profile(config, board.device, cpu=cpu)
+    if args.cfu and not cpu:
+        raise InputError(f"--cfu needs a CPU, and {board.name} has no room for one")
+    if args.no_core and not args.cfu:
+        raise InputError("--no-core needs --cfu")
+    core = not (args.no_core or (args.cfu and sizes.needs_lean_soc(board.device)))
+    if args.profile is not None and not core:
+        raise InputError(f"--profile chooses a core, and this {board.device.name} design has none")
+    chosen = args.profile is not None or args.config or not core
+    config = (
+        core_config(args).without_gate_cells()
+        if chosen
+        else board.default_config(cpu=cpu, cfu=args.cfu)
+    )
+    if core:
+        sizes.check_profile(config, board.device, cpu=cpu)
     if args.output.exists() and not args.output.is_dir():
         raise InputError(f"{args.output}: is not a directory")
-    mhz = args.clock or board.mhz
+    mhz = args.clock or (board.mhz if core else sizes.CFU_MHZ)
     return Build(
-        board=board, config=config, cpu=cpu, mhz=mhz, directory=args.output, seed=args.seed
+        board=board,
+        config=config,
+        cpu=cpu,
+        mhz=mhz,
+        directory=args.output,
+        seed=args.seed,
+        cfu=args.cfu,
+        core=core,
     )
 
 
 def _title(job: Build, args: Namespace) -> str:
     core = args.config or sizes.name_of(job.config)
     host = "a VexRiscv" if job.cpu else "a UART bridge"
-    return f"{job.board.name} ({job.board.device.name}) at {job.mhz} MHz: {core}, and {host}"
+    host += " with the custom instructions" * job.cfu
+    parts = f"{core}, and {host}" if job.core else f"{host}, and no core"
+    return f"{job.board.name} ({job.board.device.name}) at {job.mhz} MHz: {parts}"

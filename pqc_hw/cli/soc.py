@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import CommandError
+from ..errors import CommandError, InputError
 from ..formats.reading import MIB, read_bytes
 from .activity import Activity
 from .options import Commands, add_core_choice, at_least, core_config
@@ -22,6 +22,10 @@ def register(commands: Commands) -> None:
     parser = actions.add_parser("sim", help=sim.__doc__, description=sim.__doc__)
     parser.set_defaults(run=sim)
     add_core_choice(parser)
+    parser.add_argument(
+        "--cfu", action="store_true", help="give the VexRiscv the custom instructions"
+    )
+    parser.add_argument("--no-core", action="store_true", help="with --cfu, leave the core out")
     parser.add_argument("--backend", choices=("auto", "verilator"), help="always Verilator")
     parser.add_argument(
         "--run",
@@ -50,11 +54,13 @@ def sim(args: Namespace) -> int:
 
     for command in args.commands:
         check_command(command)
+    if args.no_core and not args.cfu:
+        raise InputError("--no-core needs --cfu")
     config = core_config(args)
     ram = read_bytes(args.ram, 16 * MIB) if args.ram else b""
     with Activity() as activity:
         activity.begin("building the SoC, which takes a few minutes the first time")
-        simulation = Simulation.standard(config)
+        simulation = Simulation.standard(config, cfu=args.cfu, core=not args.no_core)
     with simulation.boot(main_ram=ram, timeout=args.timeout) as console:
         if args.commands:
             return _run(console, args.commands)

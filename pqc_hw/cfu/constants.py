@@ -1,0 +1,52 @@
+"""The numbers that the instructions' definitions and their gateware share."""
+
+from ..params import DSA_Q, KEM_Q
+
+FALCON_Q = 12289
+SHORT_MODULI = (KEM_Q, FALCON_Q)  # two to a word
+MODULI = (*SHORT_MODULI, DSA_Q)
+
+# By degree: HQC's field, that of mceliece348864, and that of the larger Classic McEliece sets.
+FIELDS = {8: 0x11D, 12: 0x1009, 13: 0x201B}
+
+AES_FIELD = 0x11B
+AES_AFFINE = 0x63
+AES_MIX, AES_UNMIX = (2, 1, 1, 3), (14, 9, 13, 11)
+
+# FIPS 180-4's functions, as amounts to the right. The last of a `sig` is a shift, not a rotation.
+SHA2 = {
+    (32, "sig0"): (7, 18, 3),
+    (32, "sig1"): (17, 19, 10),
+    (32, "sum0"): (2, 13, 22),
+    (32, "sum1"): (6, 11, 25),
+    (64, "sig0"): (1, 8, 7),
+    (64, "sig1"): (19, 61, 6),
+    (64, "sum0"): (28, 34, 39),
+    (64, "sum1"): (14, 18, 41),
+}
+
+# The unit's state: the register file, then the butterflies' T and the carry-less ACC.
+REGISTERS = 32
+T, ACC = REGISTERS, REGISTERS + 1
+STATE_WORDS = ACC + 1
+
+# Keccak's lane (x, y) is in register x + 5y. The other seven hold theta's C and D, which overwrite
+# one another, and the lane that is taken out to open pi's cycle.
+LANES = 25
+PARITY = (25, 26, 27, 28, 29)
+EFFECT = (30, 28, 31, 25, 26)
+PARKED_LANE, PARKING = 1, 27
+
+PI = tuple(lane // 5 + 5 * ((2 * lane + 3 * (lane // 5)) % 5) for lane in range(LANES))
+
+
+def _rho() -> tuple[int, ...]:
+    """FIPS 202, algorithm 2."""
+    offsets, lane = [0] * LANES, 1
+    for step in range(1, LANES):
+        offsets[lane], lane = step * (step + 1) // 2 % 64, PI[lane]
+    return tuple(offsets)
+
+
+RHO = _rho()
+XROL_TARGET = tuple(PARKING if lane == PARKED_LANE else PI[lane] for lane in range(LANES))

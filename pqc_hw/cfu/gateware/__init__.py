@@ -1,0 +1,5 @@
+"""The unit's gateware."""
+
+from .unit import Cfu
+
+__all__ = ["Cfu"]

@@ -1,0 +1,53 @@
+"""What the unit's engines share: their ports, and decoding by the table."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import or_
+from typing import Any, ClassVar
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...config import CfuGroup
+from ..table import FUNCTION_BITS, Instruction, instructions
+
+COMMAND = data.StructLayout({"function": FUNCTION_BITS, "rs1": 32, "rs2": 32})
+
+
+class Engine(wiring.Component):
+    """One group's instructions, in two stages: the cycle of `issue`, and those up to `retire`.
+
+    Every instruction passes through every engine, as zeros unless it is `chosen`. So `result` is 0
+    for another engine's, and no operand stays behind.
+    """
+
+    group: ClassVar[CfuGroup]
+
+    def __init__(self) -> None:
+        strobes = {name: In(1) for name in ("chosen", "issue", "retire")}
+        super().__init__({"command": In(COMMAND), **strobes, "result": Out(32)})
+
+    def decode(self, m: Module, shape: Any, control: Callable[[Instruction, int], Any]) -> Any:
+        """`control(instruction, immediate)` for the command, provided that it is chosen."""
+        cases = {
+            function: control(each, immediate)
+            for each in instructions([self.group])
+            for function, immediate in each.variants
+        }
+        # Only the bits that differ within the group need looking at.
+        differing = reduce(or_, (function ^ min(cases) for function in cases))
+        places = [n for n in range(FUNCTION_BITS) if differing >> n & 1]
+        decoded = Signal(shape)
+        with m.Switch(Cat(self.command.function[n] for n in places)):
+            for function, value in cases.items():
+                with m.Case(sum((function >> place & 1) << n for n, place in enumerate(places))):
+                    m.d.comb += decoded.eq(Const(value, shape))
+        return decoded
+
+    def stage(self, m: Module, value: Any, when: Any = 1) -> Any:
+        """`value` in the second stage, or 0 unless `when`."""
+        staged = Signal.like(value)
+        with m.If(self.issue):
+            m.d.sync += staged.eq(Mux(self.chosen & when, value, 0))
+        return staged

@@ -1,0 +1,41 @@
+"""SHA-2's sigma and sum functions, as in RISC-V's Zknh."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Value
+
+from ...config import CfuGroup
+from ...gateware.expressions import any_of
+from ..constants import SHA2
+from ..words import xor_all
+from .engine import Engine
+
+
+def _function(name: str, word: Value) -> Value:
+    *rotations, last = SHA2[len(word), name]
+    third = word.shift_right(last) if name.startswith("sig") else word.rotate_right(last)
+    return xor_all([*(word.rotate_right(amount) for amount in rotations), third])
+
+
+class Sha2(Engine):
+    """Each function has a register of its own, whose reset costs less than a multiplexer."""
+
+    group = CfuGroup.SHA2
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        rs1, rs2 = self.command.rs1, self.command.rs2
+        results = {}
+        for name in ("sig0", "sig1", "sum0", "sum1"):
+            results[f"sha256{name}"] = _function(name, rs1)
+            low = _function(name, Cat(rs1, rs2))[:32]
+            if name.startswith("sum"):
+                results[f"sha512{name}r"] = low
+            else:
+                results[f"sha512{name}l"] = low
+                results[f"sha512{name}h"] = _function(name, Cat(rs2, rs1))[32:]
+
+        wanted = self.decode(m, len(results), lambda each, _: 1 << [*results].index(each.mnemonic))
+        staged = (self.stage(m, *pair) for pair in zip(results.values(), wanted, strict=True))
+        m.d.comb += self.result.eq(any_of(staged))
+        return m

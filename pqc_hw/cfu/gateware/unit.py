@@ -1,0 +1,73 @@
+"""The custom function unit."""
+
+from collections.abc import Collection
+from typing import Any
+
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...config import CfuGroup
+from ...gateware.expressions import any_of
+from ..table import CLEAR_CYCLES, Instruction, instructions
+from .aes import Aes
+from .carryless import Carryless
+from .engine import COMMAND
+from .keccak import Keccak
+from .modular import Modular
+from .sampling import Sampling
+from .sha2 import Sha2
+
+_ENGINES = (Keccak, Modular, Sampling, Carryless, Aes, Sha2)
+
+
+class Cfu(wiring.Component):
+    """The instructions of `groups`, for VexRiscv's CFU port.
+
+    A response comes the table's number of cycles after its command, and the next command can be
+    taken in the same cycle. An unknown function is answered with 0 after one. After a reset the
+    unit clears its register file before it takes a command.
+    """
+
+    def __init__(self, groups: Collection[CfuGroup] = tuple(CfuGroup)) -> None:
+        self._groups = groups
+        super().__init__(
+            {"command": In(stream.Signature(COMMAND)), "response": Out(stream.Signature(32))}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        command, response = self.command, self.response
+
+        def among(rows: list[Instruction]) -> Any:
+            return command.p.function.matches(*(code for each in rows for code in each.functions))
+
+        pending = Signal()
+        wait = Signal(range(CLEAR_CYCLES), init=CLEAR_CYCLES - 1)
+        issue, retire = command.valid & command.ready, response.valid & response.ready
+        m.d.comb += [
+            response.valid.eq(pending & (wait == 0)),
+            command.ready.eq((~pending | response.ready) & (wait == 0)),
+        ]
+        with m.If(issue):
+            m.d.sync += pending.eq(1)
+            for each in instructions(self._groups):
+                if each.cycles > 1:
+                    with m.If(among([each])):
+                        m.d.sync += wait.eq(each.cycles - 1)
+        with m.Elif(retire):
+            m.d.sync += pending.eq(0)
+        with m.Elif(wait != 0):
+            m.d.sync += wait.eq(wait - 1)
+
+        engines = [kind() for kind in _ENGINES if kind.group in self._groups]
+        for engine in engines:
+            m.submodules[engine.group.name.lower()] = engine
+            m.d.comb += [
+                engine.command.eq(command.payload),
+                engine.chosen.eq(among(instructions([engine.group]))),
+                engine.issue.eq(issue),
+                engine.retire.eq(retire),
+            ]
+        m.d.comb += response.payload.eq(any_of(engine.result for engine in engines))
+        return m

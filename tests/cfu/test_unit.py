@@ -1,0 +1,66 @@
+"""The gateware against the model, which test_definitions.py holds to the standards."""
+
+import pytest
+
+from pqc_hw.cfu.gateware import Cfu
+from pqc_hw.cfu.model import Model
+from pqc_hw.cfu.table import FUNCTION_BITS, TABLE, instructions
+from pqc_hw.config import CfuGroup
+
+from ..gateware.harness import bench_of, receive, seeded, send
+from .stimuli import command, commands, dump, fill
+
+ALL = tuple(CfuGroup)
+FUNCTIONS = range(2**FUNCTION_BITS)
+
+
+def known(groups):
+    return [function for each in instructions(groups) for function in each.functions]
+
+
+def check(groups, program, rng=None):
+    """Returns the responses. Without stalls, each must come after just its number of cycles."""
+    bench, unit = bench_of(Cfu, groups)
+    sent, received = bench.run(
+        send(unit.command, program, rng), receive(unit.response, len(program), rng), limit=20_000
+    )
+    model = Model(groups)
+    for each, response in zip(program, received.payloads, strict=True):
+        assert response == model.execute(**each), each
+    if rng is None:
+        cycles = [end - start for start, end in zip(sent.cycles, received.cycles, strict=True)]
+        assert cycles == [model.cycles(each["function"]) for each in program]
+        assert sent.cycles[1:] == received.cycles[:-1]
+    return received.payloads
+
+
+@pytest.mark.parametrize("group", CfuGroup)
+@seeded(3)
+def test_each_instruction_meets_its_definition_in_its_own_time(group, rng):
+    functions = [each for each in known([group]) if each != TABLE["clrcr"].function()]
+    program = commands(rng, functions * max(1, 250 // len(functions)))
+    check((group,), fill(rng) + program + dump())
+
+
+@seeded(2)
+def test_the_groups_work_together_under_stalls(rng):
+    check(ALL, fill(rng) + commands(rng, known(ALL)) + dump(), rng)
+
+
+@seeded(1)
+def test_an_unknown_function_gives_zero_at_once_and_changes_nothing(rng):
+    unknown = commands(rng, sorted(set(FUNCTIONS) - set(known(ALL))))
+    start = fill(rng)
+    responses = check(ALL, start + unknown + dump())[len(start) :]
+    assert not any(responses[: len(unknown)])
+    assert responses[len(unknown) :] == check(ALL, start + dump())[len(start) :]
+
+
+@seeded(1)
+def test_a_unit_with_no_group_still_answers_every_function(rng):
+    assert not any(check((), commands(rng, FUNCTIONS)))
+
+
+@seeded(1)
+def test_clrcr_clears_every_register(rng):
+    assert not any(check(ALL, [*fill(rng), command("clrcr"), *dump()[:64]])[-64:])
