@@ -48,6 +48,8 @@ class Design:
     """For any clock that the constraints say nothing about."""
     cores: Mapping[str, Config]
     """By module, each in a Verilog file of that name. Their netlists are cached."""
+    units: Sequence[str] = ()
+    """Other such modules. Synthesised with the CPU, their depth would slacken its paths too."""
     cpu: bool
     read: Sequence[str]
     """Yosys's commands to read all the rest."""
@@ -131,15 +133,16 @@ def implement(design: Design, progress: Progress, *, route: bool = True) -> Resu
 
 def _synthesise(design: Design, yosys: tools.Tool, progress: Progress) -> None:
     synthesis, top = tuning.SYNTHESIS[design.device.family], design.top
-    for module in design.cores:
+    modules = [*design.cores, *design.units]
+    for module in modules:
         verilog = design.directory / f"{module}.v"
         netlist = _core_netlist(verilog, synthesis, yosys, progress)
         shutil.copy(netlist, design.directory)
     script = [
-        *(f"read_rtlil -lib {module}.il" for module in design.cores),
+        *(f"read_rtlil -lib {module}.il" for module in modules),
         *design.read,
         synthesis.format(top=top),
-        *(f"read_rtlil -overwrite {module}.il" for module in design.cores),
+        *(f"read_rtlil -overwrite {module}.il" for module in modules),
         f"hierarchy -top {top}",
         "flatten -noscopeinfo",
         "opt_clean",
@@ -170,7 +173,7 @@ def _place_and_route(
     design: Design, nextpnr: tools.Tool, output: list[str], progress: Progress
 ) -> tools.Report:
     directory, top = design.directory, design.top
-    if design.device.family != "ecp5":
+    if design.device.family != "ecp5" or not design.cores:  # only a core crowds the router
         watch = _watch("placing and routing", progress)
         return _nextpnr(design, nextpnr, "route", top, output, watch)
 

@@ -11,8 +11,6 @@ from ..config import Config
 from ..errors import ConfigError
 from .peripheral import add_verilog
 
-_NAME = "pqc_cfu"
-
 # The variants that have what `full+cfu` has, as far as LiteX and its software can tell.
 _WITH_PORT = {
     "standard": "full+cfu",
@@ -24,6 +22,8 @@ _WITH_PORT = {
 
 class Unit(LiteXModule):
     """LiteX's own `add_cfu` needs the Verilog before the CPU is made, so this joins the ports."""
+
+    module = "pqc_cfu"
 
     def __init__(self, platform: Any, cpu: Any, config: Config) -> None:
         self.groups = config.cfu_groups
@@ -49,8 +49,8 @@ class Unit(LiteXModule):
             self._ports[ours] = cpu.cpu_params[theirs] = Signal(width, name=ours[2:])
 
     def do_finalize(self) -> None:
-        add_verilog(self._platform, _NAME, unit_verilog(self.groups, _NAME))
-        self.specials += Instance(_NAME, **self._ports)
+        add_verilog(self._platform, self.module, unit_verilog(self.groups, self.module))
+        self.specials += Instance(self.module, **self._ports)
 
 
 def add_pqc_cfu(soc: Any, config: Config | str | None = None) -> Unit:
@@ -76,10 +76,10 @@ def add_pqc_cfu(soc: Any, config: Config | str | None = None) -> Unit:
     soc.add_config("CPU_HAS_PQC_CFU")
     cpu.variant = soc.cpu_variant = _WITH_PORT[cpu.variant]
     unit = Unit(soc.platform, cpu, config)
-    soc.add_module(_NAME, unit)
+    soc.add_module(Unit.module, unit)
     return unit
 
 
 def unit_of(soc: Any) -> Unit | None:
-    unit = getattr(soc, _NAME, None)
+    unit = getattr(soc, Unit.module, None)
     return unit if isinstance(unit, Unit) else None

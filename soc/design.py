@@ -9,6 +9,7 @@ from litex.build.yosys_nextpnr_toolchain import YosysNextPNRToolchain
 
 from ..boards.devices import Device, identify
 from ..boards.flow import Design
+from .cfu import Unit, unit_of
 from .peripheral import peripherals
 
 _KEEP = 'attrmap -tocase keep -imap keep="true" keep=1 -imap keep="false" keep=0 -remove keep=0'
@@ -27,6 +28,7 @@ def describe(soc: Any, gateware: Path) -> Design:
     device, top = open_device(platform), toolchain._build_name
     assert device
     cores = {each.module: each.config for each in peripherals(soc)}
+    units = [Unit.module] if unit_of(soc) else []
 
     includes = ""
     for number, path in enumerate(platform.verilog_include_paths):
@@ -35,7 +37,7 @@ def describe(soc: Any, gateware: Path) -> Design:
     read = [
         f'{_READERS.get(language, f"read_{language}")} -defer{includes} "{_local(path, gateware)}"'
         for path, language, *_ in platform.sources
-        if language and Path(path).stem not in cores
+        if language and Path(path).stem not in (*cores, *units)
     ]
     read += [_KEEP, *(command.format(build_name=top) for command in toolchain._yosys_cmds)]
 
@@ -52,6 +54,7 @@ def describe(soc: Any, gateware: Path) -> Design:
         device=device,
         mhz=soc.sys_clk_freq / 1e6,
         cores=cores,
+        units=units,
         cpu=soc.cpu_type is not None,
         read=read,
         nextpnr_options=_without(toolchain._pnr_opts, "--pre-pack", f"{top}_pre_pack.py")

@@ -164,10 +164,16 @@ void pqc_keccak_permute(pqc_keccak *keccak) {
     }
 }
 
+/* The rest are loops, so that they fit the cache beside the round. */
+
+static void complement(uint64_t lanes[25]) {
+    UNROLLED for (unsigned n = 0; n < 25; n++) lanes[n] ^= lane_mask(n);
+}
+
 void pqc_keccak_reset(pqc_keccak *keccak) {
     volatile pqc_keccak *wiped = keccak;
-    UNROLLED for (unsigned n = 0; n < 25; n++)
-        wiped->lanes[0][n] = lane_mask(n), wiped->lanes[1][n] = 0;
+    for (unsigned n = 0; n < 25; n++) wiped->lanes[0][n] = 0, wiped->lanes[1][n] = 0;
+    complement(keccak->lanes[0]);
 }
 
 void pqc_keccak_xor(pqc_keccak *keccak, const uint32_t *words, unsigned lanes) {
@@ -176,8 +182,7 @@ void pqc_keccak_xor(pqc_keccak *keccak, const uint32_t *words, unsigned lanes) {
 }
 
 void pqc_keccak_read(pqc_keccak *keccak, uint32_t *words, unsigned lanes) {
-    UNROLLED for (unsigned n = 0; n < 25; n++) {
-        if (n == lanes) break;
+    for (unsigned n = 0; n < lanes; n++) {
         uint64_t lane = keccak->lanes[0][n] ^ lane_mask(n);
         words[2 * n] = (uint32_t)lane, words[2 * n + 1] = (uint32_t)(lane >> 32);
     }
@@ -185,9 +190,11 @@ void pqc_keccak_read(pqc_keccak *keccak, uint32_t *words, unsigned lanes) {
 
 void pqc_keccak_f1600(uint64_t state[25]) {
     pqc_keccak keccak;
-    UNROLLED for (unsigned n = 0; n < 25; n++) keccak.lanes[0][n] = state[n] ^ lane_mask(n);
+    for (unsigned n = 0; n < 25; n++) keccak.lanes[0][n] = state[n];
+    complement(keccak.lanes[0]);
     pqc_keccak_permute(&keccak);
-    UNROLLED for (unsigned n = 0; n < 25; n++) state[n] = keccak.lanes[0][n] ^ lane_mask(n);
+    for (unsigned n = 0; n < 25; n++) state[n] = keccak.lanes[0][n];
+    complement(state);
     pqc_keccak_reset(&keccak);
 }
 

@@ -9,6 +9,12 @@ MODULI = (*SHORT_MODULI, DSA_Q)
 # By degree: HQC's field, that of mceliece348864, and that of the larger Classic McEliece sets.
 FIELDS = {8: 0x11D, 12: 0x1009, 13: 0x201B}
 
+
+def field_lane(degree: int) -> int:
+    """The bits that an element takes in a word."""
+    return 8 if degree <= 8 else 16
+
+
 AES_FIELD = 0x11B
 AES_AFFINE = 0x63
 AES_MIX, AES_UNMIX = (2, 1, 1, 3), (14, 9, 13, 11)

@@ -197,7 +197,9 @@ def clmacs(state: State, rs1: Word, rs2: Word) -> Word:
 
 
 def gfmul(m: int, rs1: Word, rs2: Word) -> Word:
-    return field_reduce(c.FIELDS[m], _carryless(rs1, rs2, 2 * m - 1))
+    width = c.field_lane(m)
+    lanes = ((bits(rs1, lsb, width), bits(rs2, lsb, width)) for lsb in range(0, 32, width))
+    return _join([field_reduce(c.FIELDS[m], _carryless(a, b, width)) for a, b in lanes])
 
 
 def aes_inverse(byte: Word) -> Word:

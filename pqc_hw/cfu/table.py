@@ -132,7 +132,8 @@ _ROWS = (
         ("sqr", d.sqr, "rd = the carry-less square of the low (0) or high half of rs1", range(2)),
         ("clmul", d.clmul, "rd = the low word of the carry-less product, as in Zbkc"),
         ("clmulh", d.clmulh, "rd = its high word, as in Zbkc"),
-        ("gfmul", d.gfmul, "rd = the product in GF(2^m), of operands below 2^m", (*c.FIELDS,)),
+        ("gfmul", d.gfmul, "rd = the products in GF(2^m) of four bytes (m = 8), or of two halves "
+            "below 2^m", tuple(c.FIELDS)),
         ("clmac", d.clmac, "ACC ^= the carry-less product"),
         ("clmacs", d.clmacs, "`clmac`; then rd = the low word of ACC, and ACC >>= 32"),
     ),

@@ -1,14 +1,15 @@
 """Products of binary polynomials, and in the code-based schemes' fields."""
 
+import itertools
 from functools import partial
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from ...config import CfuGroup
 from ...gateware.expressions import any_of
-from ..constants import FIELDS
+from ..constants import FIELDS, field_lane
 from ..definitions import field_reduce
 from ..table import Instruction
 from .engine import Engine
@@ -41,8 +42,22 @@ class Carryless(Engine):
         early = self.decode(m, _CONTROL, _control)
         left, right = self.command.rs1, Signal(32)
         m.d.comb += right.eq(Mux(early.square, left, self.command.rs2))
-        spans = (slice(max(0, n - 31), min(n, 31) + 1) for n in range(63))
-        product = self.stage(m, Cat((left[span] & right[span][::-1]).xor() for span in spans))
+
+        # For a field, the terms that pair different lanes are left out. The product of the lanes at
+        # bit n is then at bit 2n.
+        widths = [field_lane(degree) for degree in FIELDS]
+        across_bytes, across_halves = Signal(32), Signal(32)
+        m.d.comb += [
+            across_bytes.eq(Mux(early.field[widths.index(8)], 0, left)),
+            across_halves.eq(Mux(early.field.any(), 0, left)),
+        ]
+        columns: list[list[Value]] = [[] for _ in range(63)]
+        for i, j in itertools.product(range(32), range(32)):
+            source = (
+                left if i // 8 == j // 8 else across_bytes if i // 16 == j // 16 else across_halves
+            )
+            columns[i + j].append(source[i] & right[j])
+        product = self.stage(m, Cat(Cat(column).xor() for column in columns))
         control = self.stage(m, early)
 
         accumulator, total = Signal(63), Signal(63)
@@ -51,8 +66,9 @@ class Carryless(Engine):
             m.d.sync += accumulator.eq(Mux(control.shift, total[32:], total))
 
         choices = [(control.low, total[:32]), (control.high, product[32:])]
-        for wanted, (degree, polynomial) in zip(control.field, FIELDS.items(), strict=True):
-            reduction = partial(field_reduce, polynomial)
-            choices.append((wanted, linear(reduction, product[: 2 * degree - 1], degree)))
+        for wanted, degree, width in zip(control.field, FIELDS, widths, strict=True):
+            reduction = partial(field_reduce, FIELDS[degree])
+            lanes = (product[2 * lsb :][: 2 * degree - 1] for lsb in range(0, 32, width))
+            choices.append((wanted, Cat(linear(reduction, lane, width) for lane in lanes)))
         m.d.comb += self.result.eq(any_of(Mux(wanted, value, 0) for wanted, value in choices))
         return m
