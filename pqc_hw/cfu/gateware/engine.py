@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 from typing import Any, ClassVar
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -49,5 +49,7 @@ class Engine(wiring.Component):
         """`value` in the second stage, or 0 unless `when`."""
         staged = Signal.like(value)
         with m.If(self.issue):
-            m.d.sync += staged.eq(Mux(self.chosen & when, value, 0))
+            m.d.sync += staged.eq(value)
+        with m.If(self.issue & ~(self.chosen & when)):  # in this form, the flip-flops' own reset
+            m.d.sync += staged.eq(0)
         return staged

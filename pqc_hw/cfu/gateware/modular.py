@@ -14,6 +14,9 @@ from .engine import Engine
 _FLAGS = [each.mnemonic for each in TABLE.values() if each.group is CfuGroup.MODULAR]
 _CONTROL = data.StructLayout(dict.fromkeys([*_FLAGS, "short", "falcon"], 1))
 
+# Its lowest digits are 1 and 2^13. The first stage has time to multiply by all but the 1.
+_DSA_INVERSE, _GAP = pow(DSA_Q, -1, 2**32), 13
+
 
 def _control(instruction: Instruction, q: int) -> dict[str, bool]:
     flags = {"short": q in SHORT_MODULI, "falcon": q == FALCON_Q, instruction.mnemonic: True}
@@ -95,6 +98,9 @@ class Modular(Engine):
         control = self.stage(m, early)
         high = self.stage(m, Mux(packed, Cat(lane[16:] for lane in lanes), long[32:]))
         low = self.stage(m, long[:32], ~early.short)
+        ahead = self.stage(
+            m, _times(long[: 32 - _GAP], _DSA_INVERSE >> _GAP, 32 - _GAP), ~early.short
+        )
         factors = self.stage(m, factors, early.short)
         lowered = self.stage(m, _subtract(rs1, _modulus(early), early.short), early.bfadd)
         direct = self.stage(
@@ -106,7 +112,7 @@ class Modular(Engine):
 
         t = Signal(32)
         short, q = control.short, named("q", _modulus(control))
-        factor = named("factor", _times(low, pow(DSA_Q, -1, 2**32), 32))
+        factor = named("factor", Cat(low[:_GAP], low[_GAP:] + ahead)[:32])
         multiples = _times(factor, DSA_Q, 64)[32:] | Cat(
             (each * q[:14])[16:].as_unsigned() | Const(0, 16) for each in _halves(factors)
         )
