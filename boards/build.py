@@ -58,6 +58,7 @@ class Build:
             "part": self.board.parts[self.board.variant],
             "cpu": "vexriscv" if self.cpu else None,
             "core": sizes.name_of(self.config) if self.core else None,
+            "has_core": self.core,
             "cfu": self.cfu,
             "config": asdict(self.config),
             "mhz": self.mhz,

@@ -53,7 +53,7 @@ _CHOICES = {
 # A VexRiscv with its BIOS and a DRAM controller: as a stock target has them, and made lean.
 SOC = {"ecp5": _ecp5(7600, 4, 61), "ice40": _ice40(2500, 0, 8)}
 _LEAN_SOC = _ecp5(5000, 0, 37)
-_CFU = _ecp5(6000, 8, 0)
+_CFU = _ecp5(6000, 8, 0)  # the custom function unit, and what its CPU has more
 CFU_MHZ = 48  # which a SoC with the unit and no core meets on any ECP5
 _DOUBT = 1.1  # nearer to a device's size than this, only nextpnr can tell
 LEAN_OPTIONS = {"cpu_variant": "lite", "l2_size": 0}
@@ -89,7 +89,8 @@ def fitting(
     """The cores that fit, the largest first. Each of `others` counts as the one nearest to it."""
     choices, taken = _CHOICES[device.family], _host(device, cpu)
     if cfu:
-        taken = taken + _CFU
+        # A fifth of the logic stays free, as in the fullest design that has been routed.
+        taken = taken + _CFU + Counter(TRELLIS_COMB=device.capacity.get("TRELLIS_COMB", 0) // 5)
     for config in others:
         taken = taken + next(c for c in choices if c.config.radix <= config.radix).cells
     return [each for each in choices if not _exhausted(taken + each.cells, device.capacity)]

@@ -34,6 +34,8 @@ def row(report):
     config, resources = Config(**report["config"]), report["resources"]
     core = name_of(config) or ", ".join(config.operations) + " only"
     host = "VexRiscv" if report["cpu"] else "UART"
+    host += " with the unit" * report.get("cfu", False)
+    core = core if report.get("has_core", True) else "none"
     columns = [f"`{report['board']}`", report["device"].replace("-", " ").split()[-1], core, host]
     for cells in CELLS:
         counts = [resources[cell] for cell in cells if cell in resources]
@@ -47,7 +49,7 @@ def row(report):
         if 0.99 < each["constraint"] / report["mhz"] < 1.02
     ]
     columns.append(f"{report['mhz']} ({min(each['achieved'] for each in near):.1f})")
-    counted = cycles(config)
+    counted = cycles(config) if core != "none" else {}
     rates = [report["mhz"] * 1e6 / counted[rate] if rate in counted else None for rate in RATES]
     return columns + [f"{rate:,.0f}" if rate else "" for rate in rates]
 

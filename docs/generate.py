@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
+from pqc_hw.cfu import manual as cfu_manual
 from pqc_hw.config import PROFILES, Config, allowed
 from pqc_hw.isa import manual
 from pqc_hw.params import DSAS, KEMS, Scheme
@@ -36,6 +37,7 @@ def refresh(text: str) -> str:
     sections = manual.sections() | {
         "window": f"{_window(KEMS)}\n\n{_window(DSAS)}",
         "config": _config(),
+        **cfu_manual.sections(),
     }
     return re.sub(
         r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",

@@ -66,10 +66,6 @@ class _State:
         self._trace.lines.append(f"pqc_cfu_state[{spell(index)}] = {spell(value)};")
 
 
-def _arguments(instruction: Instruction) -> list[str]:
-    return [name for name in instruction.parameters if name != "state"]
-
-
 def _macro(instruction: Instruction) -> str:
     name, values, funct7 = instruction.immediate, instruction.values, str(instruction.funct7)
     if isinstance(values, range):
@@ -79,7 +75,7 @@ def _macro(instruction: Instruction) -> str:
         funct7 = "".join(f"({name}) == {value} ? {code} : " for code, value in codes) + "-1"
     operands = ", ".join([*instruction.operands, "0", "0"][:2])
     return (
-        f"#define pqc_cfu_{instruction.mnemonic}({', '.join(_arguments(instruction))}) "
+        f"#define pqc_cfu_{instruction.mnemonic}({', '.join(instruction.arguments)}) "
         f"PQC_CFU_{'GET' if instruction.returns else 'DO'}"
         f"({instruction.funct3}, {funct7}, {operands})"
     )
@@ -87,7 +83,7 @@ def _macro(instruction: Instruction) -> str:
 
 def _statements(instruction: Instruction, immediate: int | None = None) -> str:
     trace = Trace()
-    words = {name: Symbol(trace, f"(uint64_t){name}") for name in _arguments(instruction)}
+    words = {name: Symbol(trace, f"(uint64_t){name}") for name in instruction.arguments}
     word = words.get(instruction.immediate or "") if immediate is None else immediate
     result = instruction.apply(_State(trace), word, words.get("rs1"), words.get("rs2"))
     end = [f"return (uint32_t){spell(result)};"] if instruction.returns else []
@@ -95,7 +91,7 @@ def _statements(instruction: Instruction, immediate: int | None = None) -> str:
 
 
 def _fall_back(instruction: Instruction) -> Iterator[str]:
-    parameters = ", ".join(f"uint32_t {name}" for name in _arguments(instruction)) or "void"
+    parameters = ", ".join(f"uint32_t {name}" for name in instruction.arguments) or "void"
     returned = "uint32_t" if instruction.returns else "void"
     yield f"static inline {returned} pqc_cfu_{instruction.mnemonic}({parameters}) {{"
     if isinstance(instruction.values, range) or not instruction.values:

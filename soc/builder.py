@@ -156,7 +156,8 @@ def compile_firmware(
     `options` are for the compiler, such as `-O2`, and `-DPQC_CFU` for the custom instructions.
     """
     built = Path(output_dir).absolute()
-    if not (built / "software" / "include" / intrinsics.FILE).exists():
+    products = (f"include/{intrinsics.FILE}", "libbase/libbase.a")
+    if not all((built / "software" / each).exists() for each in products):
         raise ConfigError(f"{output_dir} holds no SoC that was built with pqc_hw.soc.Builder")
     if "main_ram" not in json.loads((built / "csr.json").read_text())["memories"]:
         raise ConfigError("firmware runs from main_ram, which this SoC lacks")

@@ -47,16 +47,31 @@ INLINE factor scalar(uint32_t element) {
     return result;
 }
 
+/* One operation on every term. VexRiscv stalls if a shift or a product is used at once, and the
+ * empty statement keeps GCC from putting the steps of a term back together. */
+#define EACH_TERM(step) \
+    UNROLLED for (unsigned n = 0; n < 8; n++) step; \
+    __asm__("" : "+r"(t[0]), "+r"(t[1]), "+r"(t[2]), "+r"(t[3]), "+r"(t[4]), "+r"(t[5]), \
+            "+r"(t[6]), "+r"(t[7]))
+
+INLINE uint32_t sum(const uint32_t t[8]) {
+    return t[0] ^ t[1] ^ t[2] ^ t[3] ^ t[4] ^ t[5] ^ t[6] ^ t[7];
+}
+
 INLINE uint32_t times(uint32_t word, const factor *by) {
-    uint32_t sum = 0;
-    UNROLLED for (unsigned n = 0; n < 8; n++) sum ^= (word >> n & ONES) * 0xff & by->shifted[n];
-    return sum;
+    uint32_t t[8], byte = 0xff;
+    __asm__("" : "+r"(byte)); /* one product, rather than a shift and a subtraction */
+    EACH_TERM(t[n] = word >> n);
+    EACH_TERM(t[n] = (t[n] & ONES) * byte);
+    UNROLLED for (unsigned n = 0; n < 8; n++) t[n] &= by->shifted[n];
+    return sum(t);
 }
 
 INLINE uint32_t scale(uint32_t word, const factor *by) {
-    uint32_t sum = 0;
-    UNROLLED for (unsigned n = 0; n < 8; n++) sum ^= (word >> n & ONES) * by->shifted[n];
-    return sum;
+    uint32_t t[8];
+    EACH_TERM(t[n] = word >> n);
+    EACH_TERM(t[n] = (t[n] & ONES) * by->shifted[n]);
+    return sum(t);
 }
 
 static uint32_t multiply(uint32_t a, uint32_t b) {

@@ -7,7 +7,7 @@ An instruction is R-type on the custom-0 opcode. Its `funct3` names a page of th
 import inspect
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from ..config import CfuGroup
 from . import constants as c
@@ -31,20 +31,25 @@ class Instruction:
     cycles: int = 1
     """From the command to the response, whatever the operands and the state."""
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The definition's: any of `state`, the immediate's name, `rs1` and `rs2`."""
         return tuple(inspect.signature(self.definition).parameters)
 
     @property
+    def arguments(self) -> tuple[str, ...]:
+        """Those of its intrinsic."""
+        return tuple(name for name in self.parameters if name != "state")
+
+    @property
     def immediate(self) -> str | None:
-        return next((name for name in self.parameters if name not in ("state", "rs1", "rs2")), None)
+        return self.arguments[0] if self.values else None
 
     @property
     def operands(self) -> tuple[str, ...]:
         return tuple(name for name in self.parameters if name in ("rs1", "rs2"))
 
-    @property
+    @cached_property
     def returns(self) -> bool:
         """If it does not, the unit answers 0."""
         return inspect.signature(self.definition).return_annotation is not None

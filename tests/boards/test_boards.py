@@ -56,6 +56,9 @@ def test_both_designs_agree_on_the_part_and_the_pins(name, size, tmp_path):
         ("icebreaker --profile asic", "asic does not fit the iCE40 UP5K.*DSP blocks.*tiny"),
         ("icebreaker --clock 13", "cannot make 13 MHz"),
         ("ulx3s --clock 2000", "cannot make 2000 MHz"),
+        ("icebreaker --cfu", "--cfu needs a CPU"),
+        ("ulx3s --no-core", "--no-core needs --cfu"),
+        ("colorlight-i5 --cfu --profile tiny", "--profile chooses a core, .* has none"),
         ("icebreaker --load", "apt-get install openfpgaloader"),
     ],
 )

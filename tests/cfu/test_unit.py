@@ -1,13 +1,14 @@
 """The gateware against the model, which test_definitions.py holds to the standards."""
 
 import pytest
+from amaranth import ResetInserter, Signal
 
 from pqc_hw.cfu.gateware import Cfu
 from pqc_hw.cfu.model import Model
 from pqc_hw.cfu.table import FUNCTION_BITS, TABLE, instructions
 from pqc_hw.config import CfuGroup
 
-from ..gateware.harness import bench_of, receive, seeded, send
+from ..gateware.harness import Bench, bench_of, receive, seeded, send
 from .stimuli import command, commands, dump, fill
 
 ALL = tuple(CfuGroup)
@@ -64,3 +65,22 @@ def test_a_unit_with_no_group_still_answers_every_function(rng):
 @seeded(1)
 def test_clrcr_clears_every_register(rng):
     assert not any(check(ALL, [*fill(rng), command("clrcr"), *dump()[:64]])[-64:])
+
+
+@seeded(1)
+def test_a_reset_clears_all_of_the_state(rng):
+    unit, reset = Cfu(), Signal()
+    program = fill(rng) + dump()
+
+    async def interrupt(ctx):
+        await send(unit.command, program[: -len(dump())])(ctx)
+        await ctx.tick()
+        ctx.set(reset, 1)
+        await ctx.tick()
+        ctx.set(reset, 0)
+        await send(unit.command, dump())(ctx)
+
+    _, received = Bench(ResetInserter(reset)(unit)).run(
+        interrupt, receive(unit.response, len(program))
+    )
+    assert not any(received.payloads[-len(dump()) :])
