@@ -71,7 +71,7 @@ def test_no_core_needs_the_unit():
 
 @pytest.mark.slow
 def test_the_core_works_beside_the_unit():
-    ended = sim("--cfu", "--profile", "compact", "--run", "pqc_kem 512")
+    ended = sim("--cfu", "--profile", "tiny", "--run", "pqc_kem 512")
     assert ended.returncode == 0, ended.stderr
 
 

@@ -84,3 +84,10 @@ def test_a_reset_clears_all_of_the_state(rng):
         interrupt, receive(unit.response, len(program))
     )
     assert not any(received.payloads[-len(dump()) :])
+
+
+def test_the_rejection_bounds_are_exact():
+    near = (-1, 0, 1)
+    windows = [3329 + a | 3329 + b << 12 for a in near for b in near] + [8380417 + a for a in near]
+    program = [command(name, 0, each) for name in ("rejh", "rejn", "rej") for each in windows]
+    check((CfuGroup.SAMPLING,), program)
