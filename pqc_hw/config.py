@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .errors import ConfigError, InputError
-from .params import SCHEMES, N, Scheme, lookup
+from .params import ML_SCHEMES, SCHEMES, FalconParams, N, Scheme, SlhParams, lookup
 
 KECCAK_CYCLES = {"round": 24, "double-round": 12, "folded": 101, "lane-serial": 1584}
 OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
@@ -43,6 +43,8 @@ CHOICES: dict[str, Sequence[object]] = {
 }
 
 SUBSETS: dict[str, tuple[str, ...]] = {"operations": OPERATIONS, "cfu_groups": tuple(CfuGroup)}
+
+ML_ONLY = tuple(scheme.name for scheme in ML_SCHEMES)
 
 SEQUENTIAL = {"overlap": False, "slot_groups": 1, "clock_gating": "none"}  # what radix 1 needs
 
@@ -86,7 +88,8 @@ class Config:
     clock_gating: str = "enable"
     """How the upper half of the array stops while q = 3329."""
     algorithms: tuple[str, ...] = tuple(scheme.name for scheme in SCHEMES)
-    """The schemes with built-in programs. SHA-3 and SHAKE are always there."""
+    """The schemes with built-in programs. SHA-3 and SHAKE are always there. Naming all of them
+    means all that the other fields allow."""
     operations: tuple[str, ...] = OPERATIONS
     """The operations with built-in programs."""
     cfu_groups: tuple[CfuGroup, ...] = tuple(CfuGroup)
@@ -109,16 +112,26 @@ class Config:
         object.__setattr__(self, "algorithms", _scheme_names(self.algorithms))
         for name in SUBSETS:
             object.__setattr__(self, name, _subset(name, getattr(self, name)))
+        if self.schemes == SCHEMES:
+            possible = (s.name for s in SCHEMES if s in ML_SCHEMES or not self._obstacle(s))
+            object.__setattr__(self, "algorithms", tuple(possible))
         for scheme in self.schemes:
-            if not set(scheme.operations) & set(self.operations):
-                raise ConfigError(
-                    f"operations leaves none for {scheme.name}, which is in algorithms"
-                )
+            if obstacle := self._obstacle(scheme):
+                raise ConfigError(f"{obstacle} {scheme.name}, which is in algorithms")
         for name, value in SEQUENTIAL.items() if self.sequential else ():
             if getattr(self, name) != value:
                 raise ConfigError(f"radix 1 needs {name} = {value!r}")
         if not (self.sequential or self.queue_depth):
             raise ConfigError("queue_depth 0 needs radix 1")
+
+    def _obstacle(self, scheme: Scheme) -> str | None:
+        if not set(scheme.operations) & set(self.operations):
+            return "operations leaves none for"
+        if isinstance(scheme, FalconParams) and self.radix < 4:
+            return "radix must be 4 or 16 for"
+        if isinstance(scheme, SlhParams) and (self.sequential or self.keccak == "lane-serial"):
+            return "radix must be 2 or more, and keccak not 'lane-serial', for"
+        return None
 
     @classmethod
     def profile(cls, name: str) -> "Config":
@@ -141,14 +154,18 @@ class Config:
         return tuple(scheme for scheme in SCHEMES if scheme.name in self.algorithms)
 
     @property
+    def families(self) -> frozenset[str]:
+        return frozenset(scheme.family for scheme in self.schemes)
+
+    @property
     def moduli(self) -> tuple[int, ...]:
         """The primes that the reducers and twiddles are generated for, smallest first."""
-        return tuple(sorted({scheme.q for scheme in self.schemes}))
+        return tuple(sorted({s.q for s in self.schemes if not isinstance(s, SlhParams)}))
 
     @property
     def width(self) -> int:
-        """Bits in a coefficient."""
-        return self.moduli[-1].bit_length()
+        """Bits in a coefficient. With SLH-DSA alone there are no polynomials, and no array."""
+        return max(self.moduli, default=0).bit_length()
 
     @property
     def rows(self) -> int:
@@ -179,7 +196,7 @@ def _scheme_names(names: object) -> tuple[str, ...]:
         raise ConfigError(f"algorithms: {error}") from None
     schemes = tuple(scheme.name for scheme in SCHEMES if scheme in wanted)
     if not schemes:
-        raise ConfigError("algorithms must name at least one ML-KEM or ML-DSA parameter set")
+        raise ConfigError("algorithms must name at least one parameter set other than a hash")
     return schemes
 
 
@@ -194,8 +211,10 @@ def _subset(field: str, names: object) -> tuple[str, ...]:
 
 PROFILES = {
     "fast": Config(),
-    "asic": Config(ale_depth=3, slots=8, slot_groups=2, clock_gating="cell"),
-    "compact": Config(radix=4, slots=32, filter_lanes=2, codec_lanes=2, logic=False),
+    "asic": Config(ale_depth=3, slots=8, slot_groups=2, clock_gating="cell", algorithms=ML_ONLY),
+    "compact": Config(
+        radix=4, slots=32, filter_lanes=2, codec_lanes=2, logic=False, algorithms=ML_ONLY
+    ),
     "tiny": Config(
         radix=1,
         ale_depth=4,
@@ -210,5 +229,6 @@ PROFILES = {
         overlap=False,
         logic=False,
         clock_gating="none",
+        algorithms=ML_ONLY,
     ),
 }

@@ -1,4 +1,4 @@
-"""The parameter sets of FIPS 202, 203 and 204."""
+"""The parameter sets of FIPS 202 to 205, and of Falcon."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from .errors import InputError
 N = 256  # coefficients in a polynomial
 KEM_Q = 3329
 DSA_Q = 8380417
+FALCON_Q = 12289
 DSA_D = 13  # bits that Power2Round drops from t
 
 
@@ -21,6 +22,7 @@ class KemParams:
     du: int
     dv: int
 
+    family = "ML-KEM"
     operations = ("keygen", "encaps", "decaps")
     q = KEM_Q
     seed_size = 64  # d || z
@@ -53,6 +55,7 @@ class DsaParams:
     omega: int
     challenge_size: int  # lambda / 4
 
+    family = "ML-DSA"
     operations = ("keygen", "sign", "verify")
     q = DSA_Q
     seed_size = 32
@@ -87,6 +90,71 @@ class DsaParams:
 
 
 @dataclass(frozen=True)
+class SlhParams:
+    """An SLH-DSA parameter set with SHAKE (FIPS 205, table 2). Sizes are in bytes."""
+
+    name: str
+    n: int
+    h: int
+    d: int
+    a: int
+    k: int
+
+    family = "SLH-DSA"
+    operations = ("keygen", "sign", "verify")
+
+    @property
+    def height(self) -> int:
+        """h', that of one XMSS tree."""
+        return self.h // self.d
+
+    @property
+    def chains(self) -> int:
+        """len, for w = 16."""
+        return 2 * self.n + 3
+
+    @property
+    def seed_size(self) -> int:
+        return 3 * self.n  # SK.seed || SK.prf || PK.seed
+
+    @property
+    def public_size(self) -> int:
+        return 2 * self.n
+
+    @property
+    def private_size(self) -> int:
+        return 4 * self.n
+
+    @property
+    def signature_size(self) -> int:
+        return self.n * (1 + self.k * (1 + self.a) + self.h + self.d * self.chains)
+
+
+@dataclass(frozen=True)
+class FalconParams:
+    """A parameter set of Falcon 1.2, as submitted to NIST (table 3.3). Sizes are in bytes."""
+
+    name: str
+    n: int
+    bound: int  # on a signature's squared norm
+    padded_size: int
+    signature_size: int  # the most: no signature within the bound compresses to more
+
+    family = "Falcon"
+    operations = ("verify",)
+    q = FALCON_Q
+    nonce_size = 40
+
+    @property
+    def log_n(self) -> int:
+        return self.n.bit_length() - 1
+
+    @property
+    def public_size(self) -> int:
+        return 1 + 14 * self.n // 8
+
+
+@dataclass(frozen=True)
 class HashParams:
     """A FIPS 202 function. Sizes are in bytes; a SHAKE has no `digest_size`."""
 
@@ -110,6 +178,18 @@ DSAS = (
     DsaParams("ML-DSA-65", 6, 5, 4, 49, 1 << 19, (DSA_Q - 1) // 32, omega=55, challenge_size=48),
     DsaParams("ML-DSA-87", 8, 7, 2, 60, 1 << 19, (DSA_Q - 1) // 32, omega=75, challenge_size=64),
 )
+SLH_DSAS = (
+    SlhParams("SLH-DSA-SHAKE-128s", n=16, h=63, d=7, a=12, k=14),
+    SlhParams("SLH-DSA-SHAKE-128f", n=16, h=66, d=22, a=6, k=33),
+    SlhParams("SLH-DSA-SHAKE-192s", n=24, h=63, d=7, a=14, k=17),
+    SlhParams("SLH-DSA-SHAKE-192f", n=24, h=66, d=22, a=8, k=33),
+    SlhParams("SLH-DSA-SHAKE-256s", n=32, h=64, d=8, a=14, k=22),
+    SlhParams("SLH-DSA-SHAKE-256f", n=32, h=68, d=17, a=9, k=35),
+)
+FALCONS = (
+    FalconParams("Falcon-512", 512, 34_034_726, padded_size=666, signature_size=752),
+    FalconParams("Falcon-1024", 1024, 70_265_242, padded_size=1280, signature_size=1462),
+)
 SHAKE128 = HashParams("SHAKE128", 168)
 SHAKE256 = HashParams("SHAKE256", 136)
 HASHES = (
@@ -118,9 +198,11 @@ HASHES = (
     SHAKE256,
 )
 
-Scheme = KemParams | DsaParams
+MlScheme = KemParams | DsaParams
+Scheme = MlScheme | SlhParams | FalconParams
 Params = Scheme | HashParams
-SCHEMES: tuple[Scheme, ...] = (*KEMS, *DSAS)
+ML_SCHEMES: tuple[MlScheme, ...] = (*KEMS, *DSAS)
+SCHEMES: tuple[Scheme, ...] = (*ML_SCHEMES, *SLH_DSAS, *FALCONS)
 ALGORITHMS: tuple[Params, ...] = (*SCHEMES, *HASHES)
 
 
@@ -136,5 +218,7 @@ def lookup(name: object) -> Params:
     for params in ALGORITHMS:
         if fold(params.name) == fold(str(name)):
             return params
+    if fold(str(name)).startswith(fold("SLH-DSA-SHA2")):
+        raise InputError(f"{name} is unsupported: of SLH-DSA, the core has the SHAKE sets")
     known = ", ".join(params.name for params in ALGORITHMS)
     raise InputError(f"unknown algorithm {name!r}; choose from {known}")

@@ -87,7 +87,7 @@ class ModelBackend(Backend):
                 self._new_owner = {key_slot: algorithm}
                 self._new_locks = {key_slot} if lock else set()
         self._dirty = True
-        seed = self._rom.memory.keys + regs.KEY_SLOT_BYTES * key_slot
+        seed = self._rom.memory.keys + self._rom.memory.slot_bytes * key_slot
         scalars = [argument, external_mu, seed, int(repeats)]
         start = self._rom.entries[entry]
         self._run = self.machine.run(self._rom.words.__getitem__, start, scalars, trusted=True)

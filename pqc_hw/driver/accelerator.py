@@ -9,16 +9,18 @@ from ..config import Config
 from ..errors import ConfigError, InputError
 from ..isa import Program, assemble
 from ..isa.registers import COMMAND, Algorithm
-from ..params import HASHES, DsaParams, HashParams, KemParams, lookup
+from ..params import HASHES, DsaParams, FalconParams, HashParams, KemParams, SlhParams, fold, lookup
 from ..programs import schedule
 from . import program as programs
 from .arguments import Message, chunks
 from .device import Device, Job, Run
+from .falcon import Falcon
 from .ml_dsa import MlDsa
 from .ml_kem import MlKem
 from .progress import Progress, reporting
+from .slh_dsa import SlhDsa
 
-_P = TypeVar("_P", KemParams, DsaParams)
+_P = TypeVar("_P", KemParams, DsaParams, SlhParams, FalconParams)
 
 
 class Accelerator:
@@ -78,11 +80,21 @@ class Accelerator:
 
     def ml_kem(self, size: int | str) -> MlKem:
         """ML-KEM-512, 768 or 1024, by number or by name."""
-        return MlKem(self._device, self._scheme("ML-KEM", KemParams, size))
+        return MlKem(self._device, self._scheme(KemParams, size))
 
     def ml_dsa(self, size: int | str) -> MlDsa:
         """ML-DSA-44, 65 or 87, by number or by name."""
-        return MlDsa(self._device, self._scheme("ML-DSA", DsaParams, size))
+        return MlDsa(self._device, self._scheme(DsaParams, size))
+
+    def slh_dsa(self, name: str) -> SlhDsa:
+        """One of the six SLH-DSA sets with SHAKE, such as `"SHAKE-128f"`, or by its whole name."""
+        if isinstance(name, str) and fold(name).startswith("sha"):
+            name = f"{SlhParams.family}-{name}"
+        return SlhDsa(self._device, self._scheme(SlhParams, name))
+
+    def falcon(self, size: int | str) -> Falcon:
+        """The verifier of Falcon-512 or Falcon-1024, by number or by name."""
+        return Falcon(self._device, self._scheme(FalconParams, size))
 
     def hash(self, algorithm: str, message: Message, length: int | None = None) -> bytes:
         """A SHA-3 digest, or `length` bytes of SHAKE (32 or 64 unless given)."""
@@ -140,10 +152,11 @@ class Accelerator:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _scheme(self, family: str, kind: type[_P], size: int | str) -> _P:
-        params = lookup(f"{family}-{size}" if str(size).isdigit() else size)
+    def _scheme(self, kind: type[_P], size: int | str) -> _P:
+        params = lookup(f"{kind.family}-{size}" if str(size).isdigit() else size)
         if not isinstance(params, kind):
-            raise InputError(f"{params.name} is not an {family} parameter set")
+            article = "a" if kind is FalconParams else "an"
+            raise InputError(f"{params.name} is not {article} {kind.family} parameter set")
         if params.name not in self.config.algorithms:
             raise ConfigError(f"this Config leaves out {params.name}")
         return params

@@ -1,8 +1,10 @@
 """Checks on what callers pass in."""
 
 import os
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import Any, BinaryIO
 
 from ..errors import InputError
 
@@ -35,3 +37,23 @@ def chunks(message: Message, what: str = "the message") -> Iterator[bytes]:
     if not hasattr(message, "read"):
         return iter([octets(message, what)])
     return iter(lambda: octets(message.read(_CHUNK), f"{what}'s contents"), b"")
+
+
+@contextmanager
+def rereadable(message: Message) -> Iterator[Callable[[], Message]]:
+    """A function that gives the message from its start each time.
+
+    A file is copied first, since it may be a pipe, and must not change between two readings.
+    """
+    if not hasattr(message, "read"):
+        yield lambda: message
+        return
+    with SpooledTemporaryFile(_CHUNK) as copy:
+
+        def rewound() -> Any:
+            copy.seek(0)
+            return copy
+
+        for chunk in chunks(message):
+            copy.write(chunk)
+        yield rewound

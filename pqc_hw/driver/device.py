@@ -50,7 +50,7 @@ class Job:
     inputs: Mapping[Region, bytes] = field(default_factory=dict)
     outputs: Sequence[Region] = ()
     secrets: Sequence[Region] = ()  # wiped afterwards, whatever happens
-    streams: Sequence[Iterable[bytes]] = ()
+    streams: Sequence[Iterable[bytes]] = ()  # each is iterated whenever the core asks for it
     program: Sequence[int] = ()
     limit: int = BUILT_IN_LIMIT  # cycles
     kept: KeptKey | None = None  # its public key, if the core may use what it expanded before
@@ -122,7 +122,8 @@ class Device:
             self.last_run, self._kept, self._elapsed = None, None, 0
             try:
                 for region, data in job.inputs.items():
-                    backend.write_window(region.address, data + bytes(-len(data) % 8))
+                    data = bytes(region.address % 8) + data
+                    backend.write_window(region.address & -8, data + bytes(-len(data) % 8))
                 fault, emitted = self._run(job)
                 cycles = backend.read(regs.CYCLES) if backend.counts_cycles else None
                 run = Run(job.algorithm, job.operation, cycles, backend.read(regs.RESULT))

@@ -1,4 +1,4 @@
-"""M', the message as FIPS 204 sections 5.2 to 5.4 frame it."""
+"""M', the message as FIPS 204 (5.2 to 5.4) and FIPS 205 (10.2 and 10.3) frame it."""
 
 import hashlib
 from collections.abc import Iterable

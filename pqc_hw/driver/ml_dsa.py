@@ -8,10 +8,10 @@ from ..params import DsaParams
 from .arguments import Bytes, Message, chunks, octets, random_or
 from .keys import PrivateKey, PublicKey
 from .message import frame
-from .scheme import SchemeDriver
+from .scheme import KeyedDriver
 
 
-class MlDsa(SchemeDriver[DsaParams]):
+class MlDsa(KeyedDriver[DsaParams]):
     """One ML-DSA parameter set on a core.
 
     A private key is expanded, its seed of 32 bytes, or a `KeySlot`. A message is bytes or a binary
@@ -91,7 +91,7 @@ class MlDsa(SchemeDriver[DsaParams]):
         inputs["randomness"] = random_or(
             bytes(32) if deterministic else randomness, "randomness", 32
         )
-        return self._run(Operation.SIGN, key, inputs, ["signature"], message).outputs[0]
+        return self._run(Operation.SIGN, key, inputs, ["signature"], [message]).outputs[0]
 
     def _verify(
         self, pk: PublicKey, inputs: dict[str, bytes], message: Iterable[bytes], signature: Bytes
@@ -99,6 +99,5 @@ class MlDsa(SchemeDriver[DsaParams]):
         key = self._public_key(pk)
         inputs["signature"] = octets(signature, "the signature")
         if len(inputs["signature"]) != self._params.signature_size:
-            self._device.last_run = None
-            return False
-        return self._run(Operation.VERIFY, key, inputs, message=message).run.result == 1
+            return self._refuse()
+        return self._run(Operation.VERIFY, key, inputs, streams=[message]).run.result == 1

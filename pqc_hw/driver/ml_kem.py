@@ -4,10 +4,10 @@ from ..isa.registers import Operation
 from ..params import KemParams
 from .arguments import Bytes, octets, random_or
 from .keys import PrivateKey, PublicKey
-from .scheme import SchemeDriver
+from .scheme import KeyedDriver
 
 
-class MlKem(SchemeDriver[KemParams]):
+class MlKem(KeyedDriver[KemParams]):
     """One ML-KEM parameter set on a core. A key's seed is d || z, 64 bytes."""
 
     def encaps(self, ek: PublicKey, *, randomness: Bytes | None = None) -> tuple[bytes, bytes]:

@@ -1,4 +1,4 @@
-"""What ML-KEM and ML-DSA share on the host's side."""
+"""What the schemes share on the host's side."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,14 @@ from typing import Generic, TypeVar
 
 from ..errors import ConfigError, InputError, InvalidKeyError
 from ..isa.registers import COMMAND, Algorithm, KeySource, Operation
-from ..params import DsaParams, KemParams
+from ..params import DsaParams, KemParams, Scheme, SlhParams
 from ..programs.layout import window
 from .arguments import Bytes, octets, random_or
 from .device import Device, Job, Outcome
 from .keys import KeptKey, KeySlot, PrivateKey, PublicKey
 
-_P = TypeVar("_P", KemParams, DsaParams)
+_P = TypeVar("_P", bound=Scheme)
+_K = TypeVar("_K", KemParams, DsaParams, SlhParams)
 _SECRET = ("seed", "randomness", "secret", "private")
 
 
@@ -35,6 +36,52 @@ class SchemeDriver(Generic[_P]):
         """NIST's name for the parameter set."""
         return self._params.name
 
+    def _public_key(self, key: PublicKey) -> Key:
+        article = "a" if self.name.startswith("Falcon") else "an"
+        what, size = f"{article} {self.name} public key", self._params.public_size
+        if isinstance(key, KeptKey):
+            return replace(self._public_key(key.data), kept=key)
+        return Key({"public": octets(key, what, size, error=InvalidKeyError)})
+
+    def _run(
+        self,
+        operation: Operation,
+        key: Key,
+        inputs: Mapping[str, bytes],
+        outputs: Sequence[str] = (),
+        streams: Sequence[Iterable[bytes]] = (),
+        argument: int = 0,
+    ) -> Outcome:
+        if operation.name.lower() not in self._device.config.operations:
+            raise ConfigError(f"this Config leaves out {self.name} {operation.name.lower()}")
+        regions, inputs = window(self._params), {**key.inputs, **inputs}
+        job = Job(
+            self.name,
+            operation.name.lower(),
+            COMMAND.pack(
+                algorithm=Algorithm.of(self._params),
+                operation=operation,
+                external_mu="mu" in inputs,
+                **key.fields,
+            ),
+            argument,
+            inputs={regions[name]: data for name, data in inputs.items()},
+            outputs=[regions[name] for name in outputs],
+            secrets=[regions[name] for name in (*inputs, *outputs) if name in _SECRET],
+            streams=streams,
+            kept=key.kept,
+        )
+        return self._device.execute(job)
+
+    def _refuse(self) -> bool:
+        """The verdict on a signature whose length leaves nothing to run."""
+        self._device.last_run = None
+        return False
+
+
+class KeyedDriver(SchemeDriver[_K]):
+    """A scheme whose private keys the core makes and uses."""
+
     def keygen(self, seed: Bytes | None = None) -> tuple[bytes, bytes]:
         """A new public and private key. The same `seed` gives the same pair."""
         seed = random_or(seed, f"an {self.name} seed", self._params.seed_size)
@@ -54,12 +101,6 @@ class SchemeDriver(Generic[_P]):
         where = self._in_slot(key, lock=bool(lock))
         return self._run(Operation.KEYGEN, where, {"seed": seed}, ["public"]).outputs[0], key
 
-    def _public_key(self, key: PublicKey) -> Key:
-        what, size = f"an {self.name} public key", self._params.public_size
-        if isinstance(key, KeptKey):
-            return replace(self._public_key(key.data), kept=key)
-        return Key({"public": octets(key, what, size, error=InvalidKeyError)})
-
     def _private_key(self, key: PrivateKey) -> Key:
         if isinstance(key, KeySlot):
             return self._in_slot(key)
@@ -76,31 +117,3 @@ class SchemeDriver(Generic[_P]):
         if key.number not in range(count):
             raise InputError(f"the key slot must be from 0 to {count - 1}")
         return Key(fields={"key_source": KeySource.SLOT, "key_slot": key.number, "lock": lock})
-
-    def _run(
-        self,
-        operation: Operation,
-        key: Key,
-        inputs: Mapping[str, bytes],
-        outputs: Sequence[str] = (),
-        message: Iterable[bytes] = (),
-    ) -> Outcome:
-        if operation.name.lower() not in self._device.config.operations:
-            raise ConfigError(f"this Config leaves out {self.name} {operation.name.lower()}")
-        regions, inputs = window(self._params), {**key.inputs, **inputs}
-        job = Job(
-            self.name,
-            operation.name.lower(),
-            COMMAND.pack(
-                algorithm=Algorithm.of(self._params),
-                operation=operation,
-                external_mu="mu" in inputs,
-                **key.fields,
-            ),
-            inputs={regions[name]: data for name, data in inputs.items()},
-            outputs=[regions[name] for name in outputs],
-            secrets=[regions[name] for name in (*inputs, *outputs) if name in _SECRET],
-            streams=[message],
-            kept=key.kept,
-        )
-        return self._device.execute(job)

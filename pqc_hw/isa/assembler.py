@@ -11,7 +11,7 @@ from .operands import Target, within
 from .table import ADDRESS, TABLE
 
 STREAMS = 16
-EMITTED = "stream"  # the name of the output that holds what `emit` sent
+EMITTED = "stream"  # the name of the output that holds what `emit` and `send` sent
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Region:
     @property
     def end(self) -> int:
         """The first aligned address after the region."""
-        return self.address + self.size + -self.size % 8
+        return self.address + self.size + -(self.address + self.size) % 8
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Assembler:
         return self._reserve("temporary", name, size)
 
     def stream(self, name: str) -> int:
-        """Name an input of any length. Returns its number, for `absorbs`."""
+        """Name an input of any length. Returns its number, for `absorbs` and `receive`."""
         if len(self._streams) == STREAMS:
             raise ProgramError(f"a program can have at most {STREAMS} streams")
         self._streams.append(self._claim(name))

@@ -1,4 +1,4 @@
-"""The byte forms of a polynomial: the codec's formats and the sampler's filters."""
+"""The byte forms of a polynomial: the codec's formats and codings, and the sampler's filters."""
 
 import enum
 from dataclasses import dataclass
@@ -57,6 +57,17 @@ FORMATS = (
     Format("hint6", Transform.HINTED, 6, DSA_Q, (DSA_Q - 1) // 88),
     Format("hint4", Transform.HINTED, 4, DSA_Q, (DSA_Q - 1) // 32),
 )
+
+
+class Coding(enum.Enum):
+    """Falcon's ways to write a coefficient, most significant bit first, numbered by position."""
+
+    KEY = "14 bits. A value of q or more is reduced, and sets the flag"
+    POINT = "16 bits modulo q, skipping values of 5 q or more: HashToPoint"
+    COMPRESSED = (
+        "A sign, 7 low bits, and the rest in unary: Decompress. Minus zero sets the flag. "
+        "So do 16 zeros, for a magnitude above 2047, which end the coefficient and make it 0"
+    )
 
 
 class Distribution(enum.Enum):

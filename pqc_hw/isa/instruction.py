@@ -66,6 +66,8 @@ class Instruction:
     @property
     def size(self) -> int:
         """The bytes that the instruction touches from its `address`."""
+        if self.definition.size:
+            return self.definition.size
         if "size" in self.values:
             return self.values["size"]
         if "row" in self.values:

@@ -6,8 +6,9 @@ from dataclasses import fields
 
 from ..config import Config
 from ..errors import ConfigError
+from ..params import SCHEMES
 from . import registers as regs
-from .registers import IDENTITY, Access, Field, Register
+from .registers import IDENTITY, Access, Algorithm, Field, Register
 
 BAUD = 1_000_000
 """An FTDI's 3 MHz and a 12 MHz clock both divide down to it exactly."""
@@ -87,9 +88,16 @@ _DESCRIBED = tuple(each.name for each in fields(Config) if each.name != "cfu_gro
 
 
 def description(config: Config) -> bytes:
-    """A JSON list of the register map's version and the Config's values, padded with spaces."""
-    values = (getattr(config, name) for name in _DESCRIBED)
-    text = json.dumps([IDENTITY, *values], separators=(",", ":"))
+    """A JSON list of the register map's version and the Config's values, padded with spaces.
+
+    If the algorithms' names do not fit, the `algorithms` register stands for them.
+    """
+    values = {name: getattr(config, name) for name in _DESCRIBED}
+    for algorithms in (config.algorithms, regs.constants(config)[regs.ALGORITHMS]):
+        values["algorithms"] = algorithms
+        text = json.dumps([IDENTITY, *values.values()], separators=(",", ":"))
+        if len(text) <= BUFFER_BYTES:
+            break
     assert len(text) <= BUFFER_BYTES
     return text.encode().ljust(BUFFER_BYTES)
 
@@ -99,7 +107,10 @@ def described(text: bytes) -> Config:
     try:
         identity, *values = json.loads(text)
         if identity == IDENTITY:
-            return Config(**dict(zip(_DESCRIBED, values, strict=True)))
+            settings = dict(zip(_DESCRIBED, values, strict=True))
+            if isinstance(bits := settings["algorithms"], int):
+                settings["algorithms"] = [s.name for s in SCHEMES if bits >> Algorithm.of(s) & 1]
+            return Config(**settings)
     except (ConfigError, TypeError, ValueError):
         pass
     raise ConfigError("the board was built by another version of pqc-hw; build it again")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from . import link, shell
 from . import registers as regs
 from .assembler import Region
-from .encodings import FILTERS, FORMATS
+from .encodings import FILTERS, FORMATS, Coding
 from .operands import Choice, Number, Operand
 from .table import TABLE, Definition, Engine
 
@@ -33,14 +33,15 @@ def _instruction(definition: Definition) -> tuple[str, ...]:
     syntax = f"{definition.mnemonic} {', '.join(operand.name for operand in operands)}".strip()
     fields = [f"{operand.name} {_bits(operand.lsb, operand.width)}" for operand in operands]
     encoding = ", ".join([f"`{definition.code:#010x}`", *fields])
-    return f"`{syntax}`", definition.description, _moduli(definition.moduli), encoding
+    needs = _moduli(definition.moduli) or " or ".join(definition.families)
+    return f"`{syntax}`", definition.description, needs, encoding
 
 
 def _instructions() -> Iterator[str]:
     for engine in Engine:
         rows = (_instruction(each) for each in TABLE.values() if each.engine is engine)
         yield f"### {engine.value}"
-        yield table(("Instruction", "Effect", "Moduli", "Encoding"), rows)
+        yield table(("Instruction", "Effect", "Needs", "Encoding"), rows)
 
 
 def _operands() -> str:
@@ -55,9 +56,14 @@ def _operands() -> str:
 
 
 def _values(operand: Operand) -> str | None:
-    if isinstance(operand, Choice) and operand.name not in ("format", "filter", "fault"):
+    if isinstance(operand, Choice) and operand.name not in ("format", "filter", "fault", "coding"):
         return _choices(operand)
-    if isinstance(operand, Number) and operand.base:
+    if isinstance(operand, Number) and (operand.base or operand.step > 1):
+        if operand.width > 2:
+            last = (1 << operand.width) - 1
+            return ", ".join(f"{code} `{operand.decode(code)}`" for code in (0, 1)) + (
+                f", and so on to {last} `{operand.decode(last)}`"
+            )
         return ", ".join(f"{code} `{operand.decode(code)}`" for code in range(1 << operand.width))
     return None
 
@@ -132,6 +138,13 @@ def sections() -> dict[str, str]:
         "instructions": "\n\n".join(_instructions()),
         "operands": _operands(),
         "formats": _formats(),
+        "codings": table(
+            ("Code", "Coding", "Value"),
+            (
+                (code, f"`{each.name.lower()}`", f"{each.value}.")
+                for code, each in enumerate(Coding)
+            ),
+        ),
         "filters": _filters(),
         "registers": "\n\n".join(_registers(regs.REGISTERS)),
         "shell": "\n\n".join(_registers(shell.OWN_REGISTERS)),

@@ -24,10 +24,18 @@ class Algorithm(enum.IntEnum):
     ML_DSA_44 = 12
     ML_DSA_65 = 13
     ML_DSA_87 = 14
+    SLH_DSA_SHAKE_128S = 16
+    SLH_DSA_SHAKE_128F = 17
+    SLH_DSA_SHAKE_192S = 18
+    SLH_DSA_SHAKE_192F = 19
+    SLH_DSA_SHAKE_256S = 20
+    SLH_DSA_SHAKE_256F = 21
+    FALCON_512 = 24
+    FALCON_1024 = 25
 
     @classmethod
     def of(cls, params: Params) -> "Algorithm":
-        return cls[params.name.replace("-", "_")]
+        return cls[params.name.replace("-", "_").upper()]
 
 
 class Operation(enum.IntEnum):
@@ -71,7 +79,7 @@ class Fault(enum.IntEnum):
     NONE = 0, "no error"
     UNSUPPORTED = 1, "this core has no such algorithm or operation"
     KEY_SLOT = 2, "the key slot does not exist, is locked, or holds no key of this algorithm"
-    PUBLIC_KEY = 3, "the public key has a coefficient that is not reduced modulo q"
+    PUBLIC_KEY = 3, "the public key has a coefficient that is not reduced modulo q, or a bad header"
     PRIVATE_KEY = 4, "the private key has a wrong hash, or a coefficient out of range"
     ATTEMPTS = 5, "every signing attempt was rejected, so the private key is not genuine"
     ABORTED = 6, "the command was aborted"
@@ -80,7 +88,7 @@ class Fault(enum.IntEnum):
     MODULUS = 9, "the instruction does not suit the current modulus, or none is set"
     SLOT = 10, "polynomial slot out of range"
     ADDRESS = 11, "buffer address out of range, or not a multiple of 8"
-    SEQUENCE = 12, "hash instructions out of order: `hash`, absorb, then `squeeze` or `emit`"
+    SEQUENCE = 12, "a hash's instructions are out of order, or a stream began within a `receive`"
     BRANCH = 13, "branch to an instruction that is not in the queue"
     STACK = 14, "calls nested too deeply, or a return without a call"
     CHECK = 15, "a check in the program failed"
@@ -161,7 +169,11 @@ COMMAND = Register(
     ),
 )
 ARGUMENT = Register(
-    4, "argument", Access.WRITE, "The first value of r1. For a hash, the bytes of output."
+    4,
+    "argument",
+    Access.WRITE,
+    "The first value of r1. For a hash, the bytes of output; for Falcon, those of the signature. "
+    "SLH-DSA signs deterministically unless it is 0.",
 )
 CONTROL = Register(
     5,
@@ -183,7 +195,9 @@ STATUS = Register(
         Field("busy", 1, "A command is running, or the core is clearing itself."),
         Field("refused", 1, "A command or window access came while busy, since the last start."),
         Field("want", 2, "What the core waits for.", Want),
-        Field("stream", 4, "Which input it waits for. Built-in programs call the message 0."),
+        Field(
+            "stream", 4, "Which input it waits for: 0 is the message, and 1 an SLH-DSA signature."
+        ),
         Field("fault", 5, "Why the last command stopped short.", Fault),
     ),
 )
@@ -226,9 +240,6 @@ def constants(config: Config) -> dict[Register, int]:
     }
 
 
-KEY_SLOT_BYTES = 64  # the longest seed
-
-
 @dataclass(frozen=True)
 class MemoryMap:
     """The buffer, in bytes: the window from 0, then scratch, then the key slots.
@@ -239,3 +250,4 @@ class MemoryMap:
     scratch: int
     keys: int
     end: int
+    slot_bytes: int = 64  # of a key slot

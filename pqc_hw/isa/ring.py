@@ -2,12 +2,14 @@
 
 from functools import cache
 
-from ..params import DSA_Q, KEM_Q, N
+from ..params import DSA_Q, FALCON_Q, KEM_Q, N
 
 Poly = list[int]
 
-# Each modulus's root of unity in the standards, and the layers of its NTT.
-_ROOTS = {KEM_Q: (17, 7), DSA_Q: (1753, 8)}
+PSI = 7  # of order 2048 modulo 12289
+
+# Each modulus's root of unity, in the standards where they have one, and the layers of its NTT.
+_ROOTS = {KEM_Q: (17, 7), DSA_Q: (1753, 8), FALCON_Q: (PSI**4, 8)}
 
 
 def reverse_bits(value: int, width: int) -> int:
@@ -25,6 +27,10 @@ def gamma(pair: int) -> int:
     """ML-KEM multiplies coefficients 2 * pair and 2 * pair + 1 modulo X^2 - gamma."""
     zeta = zetas(KEM_Q)[N // 4 + pair // 2]
     return KEM_Q - zeta if pair % 2 else zeta
+
+
+def twist_factor(index: int, back: bool) -> int:
+    return pow(PSI, -index if back else index, FALCON_Q)
 
 
 def _butterflies(index: int) -> list[tuple[int, int]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..config import Config
-from ..params import DSA_Q, HASHES, KEM_Q
-from .encodings import FILTERS, FORMATS, Transform
+from ..params import DSA_Q, FALCON_Q, HASHES, KEM_Q, FalconParams, SlhParams
+from .encodings import FILTERS, FORMATS, Coding, Transform
 from .operands import Choice, Location, Number, Operand, Scalar, Signed, Slot, Sum, Target
 from .registers import Fault
 
@@ -15,7 +15,8 @@ CALL_DEPTH = 4
 IN_FLIGHT = 4  # instructions that one engine holds, from dispatch to retirement
 BLOCK_BYTES = 32  # the codec's block register: a seed, a digest, or a bit per coefficient
 PLAIN = "plain"  # the modulus 2^width, for plain arithmetic and logic
-PRIMES = (KEM_Q, DSA_Q)
+PRIMES = (KEM_Q, FALCON_Q, DSA_Q)
+ENDS_HASH = ("squeeze", "emit", "chain")
 
 
 class Engine(enum.Enum):
@@ -30,7 +31,7 @@ class Definition:
     """One instruction. Bits 0 to 4 hold the opcode, and bits that no operand covers are `code`'s.
 
     `reads` and `writes` name operands, by role, and other state. `moduli` are those under which
-    it may run, if that matters.
+    it may run, if that matters. If it has `families`, only a core with one of them has it.
     """
 
     mnemonic: str
@@ -41,6 +42,8 @@ class Definition:
     reads: frozenset[str]
     writes: frozenset[str]
     moduli: tuple[int | str, ...]
+    families: tuple[str, ...]
+    size: int  # the bytes that it touches, if no operand says
 
     @cached_property
     def mask(self) -> int:
@@ -53,7 +56,7 @@ class Definition:
 
 def moduli(config: Config) -> tuple[int | str, ...]:
     """What `modulus` can select on a core with this Config."""
-    return (*config.moduli, PLAIN) if config.logic else config.moduli
+    return (*config.moduli, PLAIN) if config.logic and config.moduli else config.moduli
 
 
 def moduli_of(option: object) -> tuple[int | str, ...]:
@@ -67,6 +70,12 @@ def built(needs: tuple[int | str, ...], config: Config) -> bool:
     return not needs or any(modulus in moduli(config) for modulus in needs)
 
 
+def offered(definition: Definition, config: Config) -> bool:
+    """Whether a core with a queue has this instruction."""
+    wanted = not definition.families or not config.families.isdisjoint(definition.families)
+    return wanted and built(definition.moduli, config)
+
+
 D, A, B = Slot("d", "d", 5, 8), Slot("a", "a", 13, 8), Slot("b", "b", 21, 8)
 SOURCE = Slot("a", "a", 5, 8)
 ADDRESS = Location("address", "address", 18, 14, step=8, wrap=16)
@@ -76,7 +85,7 @@ RD, RS = Scalar("rd", "rd", 5, 3), Sum("rs", "value", 29, 3)
 VALUE = Sum("value", "value", 17, 15)
 TARGET = Target("target", "target", 13, 16)
 FAULT = Choice("fault", "variant", 13, 5, {int(fault): fault for fault in Fault if fault})
-MODULUS = Choice("q", "variant", 13, 3, {0: KEM_Q, 1: DSA_Q, 7: PLAIN})
+MODULUS = Choice("q", "variant", 13, 3, {0: KEM_Q, 1: DSA_Q, 2: FALCON_Q, 7: PLAIN})
 FUNCTION = Choice("function", "variant", 13, 3, dict(enumerate(HASHES)))
 FILTER = Choice("filter", "variant", 13, 4, dict(enumerate(FILTERS)))
 FORMAT = Choice("format", "variant", 13, 5, dict(enumerate(FORMATS)))
@@ -104,9 +113,14 @@ def _define(
     reads: str = "",
     writes: str = "",
     moduli: tuple[int | str, ...] = (),
+    *,
+    families: tuple[str, ...] = (),
+    size: int = 0,
 ) -> None:
     effects = frozenset(reads.split()), frozenset(writes.split())
-    TABLE[mnemonic] = Definition(mnemonic, code, engine, operands, description, *effects, moduli)
+    TABLE[mnemonic] = Definition(
+        mnemonic, code, engine, operands, description, *effects, moduli, families, size
+    )
 
 
 # fmt: off
@@ -141,9 +155,9 @@ _define(_C, "bne", 4 | 5 << 8, (RD, RS, TARGET),
 _define(_C, "bflag", 4 | 6 << 8, (TARGET,),
         "Wait for the codec. If the flag is set, clear it and go to `target`.", writes="flag flow")
 _define(_C, "seed", 5, (ADDRESS, SIZE),
-        "Name the bytes that each later `sample` reads as its seed.", writes="sponge")
+        "Name the bytes that each later `sample` hashes, and that the cursor reads.", writes="sponge")
 _define(_C, "hash", 1 | 4 << 8, (FUNCTION,),
-        "Begin a hash, which `squeeze` or `emit` ends.", writes="sponge")
+        "Begin a hash, which `squeeze`, `emit` or `chain` ends.", writes="sponge")
 
 _define(_H, "absorb", 6, (ADDRESS, SIZE),
         "Hash `size` bytes of the buffer.", "address", "sponge")
@@ -151,14 +165,15 @@ _define(_H, "absorbv", 7 | 0 << 8, (VALUE, Number("size", "size", 5, 2, base=1),
                                     Choice("order", "last", 7, 1, {0: "little", 1: "big"})),
         "Hash the low `size` bytes of `value`.", writes="sponge")
 _define(_H, "absorbs", 7 | 1 << 8, (Number("stream", "value", 13, 4),),
-        "Ask the host for an input stream, and hash it to its end.", writes="sponge")
+        "Ask the host for an input stream, and hash it to its end.", writes="sponge streams")
 _define(_H, "emit", 7 | 2 << 8, (VALUE,),
-        "End the hash, and send `value` bytes of it to the output stream.", writes="sponge")
+        "End the hash, and send `value` bytes of it to the output stream.",
+        writes="sponge streams")
 _define(_H, "squeeze", 8, (ADDRESS, SIZE),
         "End the hash, and write `size` bytes of it to the buffer.", writes="address sponge")
 _define(_H, "sample", 9, (D, FILTER, Sum("nonce", "value", 17, 15)),
         "Hash the seed and `nonce`, and filter the output into d. Not inside another hash.",
-        "seed", "d sponge", PRIMES)
+        "seed", "d sponge", (KEM_Q, DSA_Q))
 
 _define(_A, "add", 10 | 0 << 29, (D, A, B), "d = a + b.", "a b", "d", _ANY)
 _define(_A, "sub", 10 | 1 << 29, (D, A, B), "d = a - b.", "a b", "d", _ANY)
@@ -212,4 +227,57 @@ _define(_K, "match", 21 | 3 << 8, (ADDRESS, BLOCK_SIZE),
         "Set the flag if the block register differs from the buffer.", "address block flag")
 _define(_K, "require", 21 | 4 << 8, (FAULT,),
         "If the flag is set, end with a fault before any later codec instruction.", writes="flag")
+
+_SLH, _FALCON = (SlhParams.family,), (FalconParams.family,)
+_LAST = Number("last", "last", 17, 1)
+
+_define(_C, "plus", 3 | 1 << 8, (RD, RS), "rd = rd + rs.", writes="rd", families=_SLH + _FALCON)
+_define(_C, "minus", 3 | 2 << 8, (RD, RS), "rd = rd - rs.", writes="rd", families=_SLH + _FALCON)
+_define(_C, "halve", 3 | 3 << 8, (RD,),
+        "rd = rd / 2, rounded down.", writes="rd", families=_SLH + _FALCON)
+_define(_C, "take", 3 | 4 << 8, (RD,),
+        "Wait for the codec. rd = the number that `field` or `zeros` left.",
+        "number", "rd", families=_SLH + _FALCON)
+_define(_C, "bodd", 4 | 7 << 8, (RD, TARGET),
+        "Go to `target` if rd is odd.", writes="flow", families=_SLH + _FALCON)
+
+_define(_H, "chain", 23 | 2 << 5, (ADDRESS, Number("size", "size", 7, 2, base=8, step=8),
+                                   Sum("repeats", "value", 9, 9)),
+        "`squeeze`, after hashing again `repeats` modulo 256 times: each time with the last output "
+        "as the message's end, and the byte before that counted up. To repeat, the message must "
+        "have 2 `size` + 32 bytes, as in a WOTS+ chain, and fit a block.",
+        writes="address sponge", families=_SLH)
+
+_define(_A, "twist", 11 | 4 << 29, (D, A, Choice("way", "last", 21, 1, {0: "there", 1: "back"})),
+        "Coefficient j of d is that of a, times 7^j or, going `back`, 7^-j. The order of 7 is "
+        "2048, so this turns a product modulo any factor of X^1024 + 1 into the NTT's.",
+        "a", "d", (FALCON_Q,))
+
+_define(_K, "receive", 22, (ADDRESS, Number("size", "size", 5, 8, base=8, step=8),
+                            Number("stream", "value", 13, 4), _LAST),
+        "Copy the next `size` bytes of an input stream to the buffer. The stream stays open until "
+        "the `last` of these. It sets the flag if it ends sooner, and then gives zeros, or later.",
+        "flag", "address streams", families=_SLH)
+_define(_K, "send", 23 | 0 << 5, (ADDRESS, Number("size", "size", 7, 8, base=8, step=8), _LAST),
+        "Copy from the buffer to the output stream, which ends with the `last` of these.",
+        "address flag", "streams", families=_SLH)
+_define(_K, "put", 23 | 1 << 5, (ADDRESS, Number("offset", "variant", 7, 1, step=4),
+                                 Sum("value", "value", 8, 10)),
+        "Write `value` as four bytes, big-endian, at `address` + `offset`.",
+        "flag", "address", families=_SLH, size=8)
+_define(_K, "seek", 24 | 0 << 5, (VALUE,),
+        "Move the cursor to bit `value` of the seed.",
+        "seed flag", "cursor", families=_SLH + _FALCON)
+_define(_K, "field", 24 | 1 << 5, (VALUE, Number("width", "variant", 7, 5, base=1)),
+        "`seek`, then read a number of `width` bits, for `take`.",
+        "seed flag", "cursor number", families=_SLH + _FALCON)
+_define(_K, "zeros", 24 | 2 << 5, (VALUE,),
+        "Read on to byte `value` of the seed, and count the bits, for `take`. A 1 among them sets "
+        "the flag. So does a `value` behind the cursor or beyond the seed, and nothing is read.",
+        "seed flag", "cursor number", families=_FALCON)
+_define(_K, "parse", 25, (D, Choice("coding", "variant", 13, 2, dict(enumerate(Coding)))),
+        "Read d from the cursor on.", "seed flag", "d cursor", (FALCON_Q,))
+_define(_K, "squares", 26, (SOURCE, RS, Number("first", "last", 13, 1)),
+        "Add the squares of a's centred coefficients to a total, which the `first` begins afresh. "
+        "Set the flag if it then exceeds rs.", "a flag", "total", (FALCON_Q,))
 # fmt: on

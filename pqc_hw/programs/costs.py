@@ -7,7 +7,7 @@ from copy import copy
 
 from ..config import KECCAK_CYCLES, Config
 from ..isa.encodings import Distribution, Filter, Format
-from ..isa.table import IN_FLIGHT, Engine
+from ..isa.table import ENDS_HASH, IN_FLIGHT, Engine
 from ..params import SHAKE256, N
 from .dependencies import Step
 
@@ -45,7 +45,9 @@ class Timeline:
 class _Codec(Timeline):
     def _run(self, step: Step, ready: int) -> None:
         config, values = self._config, step.instruction.values
-        if "a" in values or "d" in values:
+        if step.instruction.definition.uses("cursor"):
+            step.work = 16 + N * ("d" in values)
+        elif "a" in values or "d" in values:
             packed = isinstance(values.get("variant"), Format) and "address" in values
             words = step.instruction.size // 8 if packed else 0
             step.work = 11 + max(N // config.codec_lanes, 2 * config.rows, words * self._word)
@@ -74,10 +76,10 @@ class _Hash(Timeline):
         if step.setup:
             self._rate = step.setup.values["variant"].rate
         size = values.get("size", 32)
-        if step.instruction.mnemonic in ("squeeze", "emit"):
-            words = size // 8 * self._word
+        if step.instruction.mnemonic in ENDS_HASH:
+            words, blocks = size // 8 * self._word, -(-size // self._rate)
             self._filled = 0
-            self._squeeze(step, 5, -(-size // self._rate), words - 4, words - 4)
+            self._squeeze(step, 5, blocks, words - 4, words - 4)
             return
         time = step.start + 3
         while self._filled + size >= self._rate:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..isa.assembler import Item
 from ..isa.instruction import Instruction
 from ..isa.operands import Reg
-from ..isa.table import ADDRESS, Engine
+from ..isa.table import ADDRESS, ENDS_HASH, Engine
 
 _LONGEST_BLOCK = 512  # steps, since the time to order a block grows with the square of their number
 
@@ -58,7 +58,7 @@ def keeps_seed(item: Item, seed: Instruction | None) -> bool:
 def _with_setups(items: list[Item]) -> list[Step | Item] | None:
     """Steps that carry their own `seed` or `hash`, so that hashes can change places.
 
-    None if a sample's seed depends on the path to it, or a hash lasts past a branch or a label.
+    None if a seed depends on the path to it, or a hash lasts past a branch or a label.
     """
     steps: list[Step | Item] = []
     seed: Instruction | None = None
@@ -79,8 +79,8 @@ def _with_setups(items: list[Item]) -> list[Step | Item] | None:
             if hashing:
                 return None
             opening = item
-        elif item.mnemonic == "sample":
-            if hashing or not seed:
+        elif item.definition.uses("seed"):
+            if not seed or (hashing and item.mnemonic == "sample"):
                 return None
             steps.append(Step(item, seed))
         elif item.definition.engine is Engine.HASH:
@@ -89,7 +89,7 @@ def _with_setups(items: list[Item]) -> list[Step | Item] | None:
             steps.append(step := Step(item, opening))
             if previous:
                 previous.successor, step.after[previous] = step, False
-            opening, previous = None, None if item.mnemonic in ("squeeze", "emit") else step
+            opening, previous = None, None if item.mnemonic in ENDS_HASH else step
         else:
             steps.append(Step(item))
     return None if opening or previous else steps
@@ -124,8 +124,6 @@ class _Hazards:
                 yield "register", instruction.values[name].index, 1, True
             elif name != "sponge" or not self._hashes_move:
                 yield name, 0, 1, name in writes
-        if instruction.mnemonic in ("absorbs", "emit"):
-            yield "streams", 0, 1, True
 
     def add(self, step: Step) -> None:
         for kind, where, size, writes in self._places(step):

@@ -9,6 +9,7 @@ from ..isa.operands import Reg
 from ..isa.registers import Fault
 from ..isa.table import BLOCK_BYTES
 from ..params import DSA_D, DsaParams
+from .layout import MESSAGE
 from .routine import EXTERNAL_MU, KEY, SEED, Address, Poly, Routine, pieces
 
 MAX_ATTEMPTS = 1024  # FIPS 204 appendix C allows a limit, if it is high enough
@@ -49,7 +50,7 @@ def _message_digest(r: Routine, compute_tr: Callable[[], Address]) -> int:
     tr = compute_tr()
     r.hash("SHAKE256")
     r.absorb(tr, 64)
-    r.absorbs(0)
+    r.absorbs(MESSAGE)
     r.squeeze(r.window["mu"], 64)
     r.label(done)
     return r.window["mu"]

@@ -10,7 +10,7 @@ from ..config import Config
 from ..isa.encodings import FILTERS, FORMATS, Filter, Format
 from ..isa.instruction import Instruction
 from ..isa.operands import Choice
-from ..isa.table import TABLE, built, moduli_of
+from ..isa.table import TABLE, built, moduli_of, offered
 from .rom import build
 
 _T = TypeVar("_T")
@@ -40,14 +40,14 @@ class Repertoire:
 
 @cache
 def repertoire(config: Config) -> Repertoire:
-    """All that suits the Config's moduli or, with no queue, only what the ROM uses."""
+    """All that suits the Config's schemes or, with no queue, only what the ROM uses."""
     options: dict[str, set[Any]] = defaultdict(set)
     if config.queue_depth:
         for name, definition in TABLE.items():
-            if built(definition.moduli, config):
+            if offered(definition, config):
                 choices = (each for each in definition.operands if isinstance(each, Choice))
-                offered = (option for each in choices for option in each.options.values())
-                options[name] = {each for each in offered if built(moduli_of(each), config)}
+                among = (option for each in choices for option in each.options.values())
+                options[name] = {each for each in among if built(moduli_of(each), config)}
     else:
         for instruction in map(Instruction.decode, build(config).words):
             chosen = {value for each, value in instruction.operands if isinstance(each, Choice)}

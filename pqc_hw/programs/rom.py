@@ -9,15 +9,17 @@ from ..config import Config
 from ..errors import ConfigError
 from ..isa.assembler import Assembler, Item, Label, link
 from ..isa.operands import Reg
-from ..isa.registers import KEY_SLOT_BYTES, Algorithm, KeySource, MemoryMap, Operation
+from ..isa.registers import Algorithm, KeySource, MemoryMap, Operation
 from ..isa.table import ADDRESS, BLOCK_BYTES
-from ..params import HASHES, KemParams, Scheme
-from . import ml_dsa, ml_kem
+from ..params import HASHES, FalconParams, KemParams, MlScheme, Scheme, SlhParams
+from . import falcon, ml_dsa, ml_kem
 from .allocate import allocate
-from .layout import window
+from .layout import MESSAGE, window
 from .place import place
 from .routine import AGAIN, ARGUMENT, KEY, REPEATS, SEED, Routine
 from .schedule import schedule
+from .slh_dsa import SlhDsa
+from .trees import Trees
 
 Entry = tuple[Algorithm, Operation, KeySource]
 _PRIVATE_SOURCES = (KeySource.WINDOW, KeySource.SEED, KeySource.SLOT)
@@ -42,12 +44,18 @@ class _Builder:
         self.asm = Assembler()
         self.entries: list[Entry] = []
         self.scratch_end = config.window_bytes
+        self.trees: dict[int, Trees] = {}  # by n, since the sets of one size share them
+
+    def has(self, operation: Operation) -> bool:
+        return operation.name.lower() in self.config.operations
 
     def entry(self, *entry: Any) -> None:
         self.entries.append(entry)
         self.asm.label(str(entry))
 
-    def routine(self, write: Callable[[Routine, Any], None], scheme: Scheme) -> _Compiled:
+    def routine(
+        self, write: Callable[[Routine, Any], None], scheme: MlScheme | FalconParams
+    ) -> _Compiled:
         routine = Routine(f"{scheme.name} {write.__name__}", scheme, self.config)
         write(routine, scheme)
         items, again = allocate(routine), Label(f"{routine.name}: {AGAIN}")
@@ -60,18 +68,50 @@ class _Builder:
         for function in HASHES:
             self.entry(Algorithm.of(function), Operation.RUN, KeySource.WINDOW)
             self.asm.hash(function)
-            self.asm.absorbs(0)
+            self.asm.absorbs(MESSAGE)
             self.asm.emit(function.digest_size or ARGUMENT)
             self.asm.halt(0)
 
     def scheme(self, scheme: Scheme) -> None:
-        asm, algorithm, regions = self.asm, Algorithm.of(scheme), window(scheme)
-        needed = max(region.end for region in regions.values())
+        needed = max(region.end for region in window(scheme).values())
         if needed > self.config.window_bytes:
             raise ConfigError(
                 f"{scheme.name} needs window_bytes of at least {needed}, "
                 f"not {self.config.window_bytes}"
             )
+        if isinstance(scheme, SlhParams):
+            self._slh_dsa(scheme)
+        elif isinstance(scheme, FalconParams):
+            self._verify_entries(scheme)
+            self.asm.items += self.routine(falcon.verify, scheme).items
+        else:
+            self._module_lattice(scheme)
+
+    def _verify_entries(self, scheme: Scheme) -> None:
+        """For a scheme that has no use for a key left by the last command."""
+        for source in (KeySource.SAME, KeySource.WINDOW):
+            self.entry(Algorithm.of(scheme), Operation.VERIFY, source)
+
+    def _slh_dsa(self, scheme: SlhParams) -> None:
+        if scheme.n not in self.trees:
+            self.trees[scheme.n] = Trees(self.asm, scheme, self.config.window_bytes)
+        trees = self.trees[scheme.n]
+        self.scratch_end = max(self.scratch_end, trees.scratch_end)
+        programs = SlhDsa(trees, scheme)
+        for operation, write in (
+            (Operation.KEYGEN, programs.keygen),
+            (Operation.SIGN, programs.sign),
+        ):
+            for source in _PRIVATE_SOURCES if self.has(operation) else ():
+                self.entry(Algorithm.of(scheme), operation, source)
+                write(source)
+        if self.has(Operation.VERIFY):
+            self._verify_entries(scheme)
+            programs.verify()
+        trees.link()
+
+    def _module_lattice(self, scheme: MlScheme) -> None:
+        asm, algorithm, regions, has = self.asm, Algorithm.of(scheme), window(scheme), self.has
         public: tuple[Operation, Callable[[Routine, Any], None]]
         private: tuple[Operation, Callable[[Routine, Any], None]]
         keygen: Callable[[Routine, Any], None]
@@ -89,9 +129,6 @@ class _Builder:
             in_window = source is KeySource.WINDOW
             asm.set(KEY, regions["private"].address if in_window else self.config.window_bytes)
             asm.call(f"{scheme.name} expand")
-
-        def has(operation: Operation) -> bool:
-            return operation.name.lower() in self.config.operations
 
         for source in _PRIVATE_SOURCES if has(Operation.KEYGEN) else ():
             self.entry(algorithm, Operation.KEYGEN, source)
@@ -138,7 +175,8 @@ def build(config: Config) -> Rom:
     for scheme in config.schemes:
         builder.scheme(scheme)
     keys = builder.scratch_end
-    memory = MemoryMap(config.window_bytes, keys, keys + KEY_SLOT_BYTES * config.key_slots)
+    slot_bytes = 128 if builder.trees else 64  # the longest SLH-DSA key, or else the longest seed
+    memory = MemoryMap(config.window_bytes, keys, keys + slot_bytes * config.key_slots, slot_bytes)
     assert memory.end <= 1 << ADDRESS.wrap
     words, labels = link(builder.asm.items)
     return Rom(words, {entry: labels[str(entry)] for entry in builder.entries}, memory)

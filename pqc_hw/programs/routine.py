@@ -9,7 +9,7 @@ from ..isa.assembler import Assembler, Label, Region
 from ..isa.instruction import Instruction
 from ..isa.operands import Reg
 from ..isa.table import BLOCK_BYTES, TABLE
-from ..params import KEM_Q, Scheme
+from ..params import KEM_Q, FalconParams, MlScheme
 from .layout import window
 
 # A command fills the first four registers. The entry code may change SEED, and reuses the last.
@@ -36,14 +36,15 @@ class Routine(Assembler):
     An instruction that only writes d takes no d, and returns a new variable instead.
     """
 
-    def __init__(self, name: str, scheme: Scheme, config: Config) -> None:
+    def __init__(self, name: str, scheme: MlScheme | FalconParams, config: Config) -> None:
         super().__init__()
         self.name = name
         self.config = config
         self.q = scheme.q
         self.window = {name: region.address for name, region in window(scheme).items()}
         # Scratch starts with the private key that a seed expands to.
-        self.scratch_end = Region(config.window_bytes, scheme.private_size).end
+        key_size = 0 if isinstance(scheme, FalconParams) else scheme.private_size
+        self.scratch_end = Region(config.window_bytes, key_size).end
         self._seed: tuple[Any, ...] = ()
         self.modulus(scheme.q)
 

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
-from ...isa.registers import ARGUMENT, COMMAND, CONTROL, KEY_SLOT_BYTES, Fault, KeySource, Operation
+from ...isa.registers import ARGUMENT, COMMAND, CONTROL, Fault, KeySource, Operation
 from ...programs.rom import Rom
 from ..expressions import any_of
 from .interface import layout
@@ -81,9 +82,8 @@ class Supervisor(wiring.Component):
             (command.key_slot == n) & Mux(fills_slot, ~locks[n], owner == command.algorithm)
             for n, owner in enumerate(owners)
         )
-        slot_address = self._rom.memory.keys + Cat(
-            Const(0, KEY_SLOT_BYTES.bit_length() - 1), command.key_slot
-        )
+        memory = self._rom.memory
+        slot_address = memory.keys + command.key_slot.shift_left(exact_log2(memory.slot_bytes))
         scalars = self.start.payload.scalars
         m.d.comb += [
             self.busy.eq(pending | self.running | self.wiping),

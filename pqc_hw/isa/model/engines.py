@@ -1,16 +1,18 @@
 """What the array's and the codec's instructions do to the machine's data."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ...config import Config
 from ...errors import ProgramError
 from ...params import N
 from .. import ring
-from ..encodings import Format, Transform
+from ..encodings import Coding, Format, Transform
 from ..table import BLOCK_BYTES
 from . import codec
+from .cursor import Cursor
 
 
 class Engines:
@@ -29,6 +31,7 @@ class Engines:
         self.q = 1 << self.width
         self.flag = False
         self.block = bytearray(BLOCK_BYTES)
+        self.position = self.number = self.total = 0
 
     def _reduced(self, slot: int) -> ring.Poly:
         if max(self.slots[slot]) >= self.q:
@@ -82,6 +85,10 @@ class Engines:
 
     def intt(self, d: int, a: int) -> None:
         self.slots[d] = ring.intt(self._reduced(a), self.q)
+
+    def twist(self, d: int, a: int, last: str) -> None:
+        terms = enumerate(self._reduced(a))
+        self.slots[d] = [x * ring.twist_factor(j, last == "back") % self.q for j, x in terms]
 
     def _encoded(self, slot: int, form: Format) -> list[int]:
         poly = self.slots[slot] if form.transform is Transform.RAW else self._reduced(slot)
@@ -138,3 +145,34 @@ class Engines:
 
     def match(self, address: int, size: int) -> None:
         self.flag |= self.block[:size] != self.buffer[address : address + size]
+
+    def put(self, address: int, variant: int, value: int) -> None:
+        self.buffer[address + variant : address + variant + 4] = value.to_bytes(4, "big")
+
+    @contextmanager
+    def _cursor(self, address: int, size: int, position: int) -> Iterator[Cursor]:
+        cursor = Cursor(bytes(self.buffer[address : address + size]), position)
+        yield cursor
+        self.position = cursor.position
+        self.flag |= cursor.bad
+
+    def seek(self, address: int, size: int, value: int) -> None:
+        with self._cursor(address, size, value):
+            pass
+
+    def field(self, address: int, size: int, value: int, variant: int) -> None:
+        with self._cursor(address, size, value) as cursor:
+            self.number = cursor.read(variant)
+
+    def zeros(self, address: int, size: int, value: int) -> None:
+        with self._cursor(address, size, self.position) as cursor:
+            self.number = cursor.skip_zeros(value)
+
+    def parse(self, address: int, size: int, d: int, variant: Coding) -> None:
+        with self._cursor(address, size, self.position) as cursor:
+            self.slots[d] = [cursor.coefficient(variant) for _ in range(N)]
+
+    def squares(self, a: int, value: int, last: int) -> None:
+        squares = (codec.centre(x, self.q) ** 2 for x in self._reduced(a))
+        self.total = sum(squares, 0 if last else self.total)
+        self.flag |= self.total > value

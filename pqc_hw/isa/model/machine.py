@@ -11,7 +11,7 @@ from ...params import HashParams
 from ..instruction import Instruction
 from ..operands import SCALARS, Location, Reg, Scalar
 from ..registers import Fault, MemoryMap, Want
-from ..table import CALL_DEPTH, PLAIN, Engine, built, moduli, moduli_of
+from ..table import CALL_DEPTH, PLAIN, Engine, built, moduli, moduli_of, offered
 from .engines import Engines
 from .sampler import new_hash, sample
 
@@ -61,6 +61,8 @@ class Machine:
         self._modulus: int | str | None = None
         self._seed = (0, 0)
         self._hash: tuple[HashParams, Any] | None = None
+        self._message = b""  # as much of it as `chain` can repeat
+        self._unreceived: bytes | None = None  # of a stream that is open
         while True:
             while (word := fetch(pc)) is None:
                 yield Request(Want.INSTRUCTIONS)
@@ -76,6 +78,8 @@ class Machine:
                     yield from self._sponge(name, **values)
                 elif name == "require":
                     _check(not self.engines.flag, values["variant"])
+                elif instruction.definition.uses("streams"):
+                    yield from getattr(self, f"_{name}")(**values)
                 else:
                     getattr(self.engines, name)(**values)
             yield Request(Want.NOTHING)
@@ -97,16 +101,20 @@ class Machine:
             values[operand.role] = value
 
         demands = (definition.moduli, moduli_of(values.get("variant")))
+        _check(offered(definition, self.config), Fault.INSTRUCTION)
         _check(all(built(needs, self.config) for needs in demands), Fault.INSTRUCTION)
         _check(all(not needs or self._modulus in needs for needs in demands), Fault.MODULUS)
         if definition.engine is Engine.HASH or instruction.mnemonic == "hash":
             opens = instruction.mnemonic in ("hash", "sample")
             _check(opens == (self._hash is None), Fault.SEQUENCE)
+        if definition.uses("streams") and instruction.mnemonic != "receive":
+            _check(self._unreceived is None, Fault.SEQUENCE)
         _check(all(values.get(role, 0) < self.config.slots for role in "dab"), Fault.SLOT)
         if definition.uses("address"):
             self._check_range(values["address"], instruction.size)
         elif definition.uses("seed"):
             self._check_range(*self._seed)
+            values["address"], values["size"] = self._seed
         return instruction, values
 
     def _check_range(self, address: int, size: int) -> None:
@@ -135,6 +143,16 @@ class Machine:
                 self.engines.q = 1 << self.config.width if variant == PLAIN else variant
             case "set" | "addi":
                 new = value + target
+            case "plus":
+                new = old + value
+            case "minus":
+                new = old - value
+            case "halve":
+                new = old // 2
+            case "take":
+                new = self.engines.number
+            case "bodd":
+                taken = old % 2 == 1
             case "jump":
                 taken = True
             case "call":
@@ -153,7 +171,7 @@ class Machine:
             case "seed":
                 self._seed = (address, size)
             case "hash":
-                self._hash = (variant, new_hash(variant))
+                self._hash, self._message = (variant, new_hash(variant)), b""
         if rd:
             self._scalars[rd] = new % (1 << 32)
         return pc + (target if taken else 1)
@@ -170,26 +188,56 @@ class Machine:
     ) -> Generator[Request, Any, None]:
         buffer = self.engines.buffer
         if name == "sample":
-            address, size = self._seed
             nonce = value.to_bytes(4, "little")[: variant.nonce_size]
             self.engines.slots[d] = sample(variant, bytes(buffer[address : address + size]) + nonce)
             return
-        assert self._hash is not None
-        state = self._hash[1]
         match name:
             case "absorb":
-                state.update(buffer[address : address + size])
+                self._absorb(bytes(buffer[address : address + size]))
             case "absorbv":
-                state.update((value % (1 << 8 * size)).to_bytes(size, last))
+                self._absorb((value % (1 << 8 * size)).to_bytes(size, last))
             case "absorbs":
                 ended = False
                 while not ended:
                     piece, ended = yield Request(Want.INPUT, stream=value)
-                    state.update(piece)
+                    self._absorb(piece)
             case "squeeze":
                 buffer[address : address + size] = self._finish(size)
+            case "chain":
+                buffer[address : address + size] = self._chain(size, value % 256)
             case "emit":
                 yield Request(Want.OUTPUT, output=self._finish(value))
+
+    def _absorb(self, data: bytes) -> None:
+        assert self._hash is not None
+        function, state = self._hash
+        state.update(data)
+        self._message += data[: function.rate - len(self._message)]
+
+    def _chain(self, size: int, repeats: int) -> bytes:
+        assert self._hash is not None
+        function, message = self._hash[0], self._message
+        if repeats and not len(message) == 2 * size + 32 < function.rate:
+            raise ProgramError(f"`chain` repeats only a single block of {2 * size + 32} bytes")
+        for step in range(1, repeats + 1):
+            count = (message[-size - 1] + step) % 256
+            output, self._hash = self._finish(size), (function, new_hash(function))
+            self._hash[1].update(message[: -size - 1] + bytes([count]) + output)
+        return self._finish(size)
+
+    def _send(self, address: int, size: int, last: int) -> Generator[Request, Any, None]:
+        yield Request(Want.OUTPUT, output=bytes(self.engines.buffer[address : address + size]))
+
+    def _receive(
+        self, address: int, size: int, value: int, last: int
+    ) -> Generator[Request, Any, None]:
+        data, ended = self._unreceived or b"", self._unreceived is not None
+        while not ended:
+            piece, ended = yield Request(Want.INPUT, stream=value)
+            data += piece
+        self.engines.buffer[address : address + size] = data[:size].ljust(size, b"\0")
+        self.engines.flag |= len(data) != size if last else len(data) < size
+        self._unreceived = None if last else data[size:]
 
     def _finish(self, size: int) -> bytes:
         assert self._hash is not None
