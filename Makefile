@@ -9,7 +9,7 @@ apt-get = sudo=$$(test "$$(id -u)" = 0 || echo sudo -n); \
 	$$sudo apt-get update -qq && $$sudo apt-get install -qqy $(1) || { \
 		echo "This target needs: sudo apt-get install $(1)" >&2; exit 1; }
 
-.PHONY: demo test test-slow proofs mutants fuzz soak lint docs vectors corners boards verilator riscv-gcc icarus
+.PHONY: demo test test-slow proofs mutants fuzz soak lint docs vectors slh-dsa-vectors corners boards verilator riscv-gcc icarus
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/base.stamp
@@ -56,7 +56,11 @@ SOURCES := $(shell find pqc_hw -name '*.py' -o -name '*.cpp' -o -name '*.v')
 
 vectors: $(RESPONSES)
 	@test -n "$^" || { echo "No vector sets in $(VECTORS); set VECTORS=DIR." >&2; exit 1; }
-	@echo "All $(words $^) sets pass."
+	@echo "All $(words $^) sets of ML-KEM, ML-DSA, SHA-3 and SHAKE pass."
+
+# About a billion cycles. Each case's result is kept in build/vectors.
+slh-dsa-vectors: $(VENV)/base.stamp verilator
+	$(BIN)/python -m tests.vectors $(VECTORS)
 
 build/vectors/%.json: $(VECTORS)/%/prompt.json.gz $(VECTORS)/%/expectedResults.json.gz $(SOURCES) \
 		| $(VENV)/base.stamp verilator

@@ -3,6 +3,7 @@
 import re
 from dataclasses import asdict
 from importlib.resources import files
+from itertools import groupby
 from json import dumps
 
 from amaranth import Shape
@@ -16,7 +17,6 @@ from .gateware.bus.mapped import AxiLiteCore, WishboneCore
 from .gateware.core import Core
 from .gateware.export import Flattened, to_standalone_verilog
 from .isa import manual, shell
-from .params import DSAS, KEMS
 from .programs.layout import window
 
 BUSES = {"wishbone": WishboneCore, "axi-lite": AxiLiteCore}
@@ -60,8 +60,8 @@ def _register_map(design: Flattened, top: str, config: Config) -> str:
         (f"`{shell.WINDOW_OFFSET:#06x}`", config.window_bytes, "The window, little-endian."),
     ]
     sections = manual.sections()
-    families = ([each for each in family if each in config.schemes] for family in (KEMS, DSAS))
-    layouts = [{each.name: window(each) for each in family} for family in families if family]
+    families = groupby(config.schemes, lambda each: each.family)
+    layouts = [{each.name: window(each) for each in family} for _, family in families]
     settings = "\n".join(f"{name} = {dumps(value)}" for name, value in asdict(config).items())
     return "\n\n".join(
         [

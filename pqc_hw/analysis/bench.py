@@ -12,8 +12,9 @@ from ..driver.accelerator import Accelerator
 from ..driver.keys import KeptKey
 from ..errors import DeviceError, InputError
 from ..isa import Program
-from ..params import DsaParams, KemParams, Scheme
+from ..params import DsaParams, FalconParams, KemParams, MlScheme, Scheme, SlhParams
 from ..programs.routine import KEEPING_SLOTS
+from ..samples import samples
 from .floor import MESSAGE_BYTES, keccak_floor
 from .kernels import KERNELS, Kernel
 from .published import PUBLISHED, TOTAL, Published
@@ -25,7 +26,7 @@ KEPT = "-kept-key"  # ends the name of an operation that finds its key expanded
 
 @dataclass(frozen=True)
 class Result:
-    """A mean over `runs`. Signing also has its mean number of `attempts`."""
+    """A mean over `runs`. ML-DSA's signing also has its mean number of `attempts`."""
 
     algorithm: str
     operation: str
@@ -49,15 +50,30 @@ def measure(hw: Accelerator) -> Result:
     run = hw.last_run
     if run is None or run.cycles is None:
         raise InputError(f"the {hw.backend} backend counted no cycles; use verilator or pysim")
-    attempts = run.result if run.operation == "sign" else None
+    attempts = run.result if run.operation == "sign" and run.result else None
     return Result(run.algorithm, run.operation, run.cycles, attempts=attempts)
 
 
+def usual_schemes(config: Config) -> list[Scheme]:
+    """All but the larger SLH-DSA sets, which take minutes each: only the first `f` and `s` stay."""
+    hashed = [each for each in config.schemes if isinstance(each, SlhParams)]
+    first = {each.name[-1]: each for each in reversed(hashed)}.values()
+    return [each for each in config.schemes if each not in hashed or each in first]
+
+
 def operation_runs(
-    scheme: Scheme, runs: int | None = None, config: Config | None = None
+    scheme: Scheme, runs: int | None = None, config: Config | None = None, *, brief: bool = False
 ) -> dict[str, int]:
-    """How often `run_operations` runs each operation on a core with this Config."""
-    built = (name for name in scheme.operations if not config or name in config.operations)
+    """How often `run_operations` runs each operation on a core with this Config.
+
+    SLH-DSA's are long and vary little, so they run once. If `brief`, its `s` sets only verify.
+    """
+    built = [name for name in scheme.operations if not config or name in config.operations]
+    if isinstance(scheme, SlhParams):
+        only_verify = brief and scheme.name.endswith("s") and "verify" in built
+        return dict.fromkeys(["verify"] if only_verify else built, 1)
+    if isinstance(scheme, FalconParams):
+        return dict.fromkeys(built, len(samples(scheme)[:runs]))
     return {name: runs or (SIGNATURES if name == "sign" else RUNS) for name in built}
 
 
@@ -71,7 +87,7 @@ def kernel_runs(
 def kept_key_runs(scheme: Scheme, runs: int | None, config: Config) -> dict[str, int]:
     """How often `run_kept_key` runs each operation. A core with few slots keeps no key expanded."""
     counts = operation_runs(scheme, runs, config)
-    if counts.keys() != set(scheme.operations) or not config.key_slots:
+    if not isinstance(scheme, MlScheme) or len(counts) < 3 or not config.key_slots:
         return {}
     names = scheme.operations[1:] if config.slots >= KEEPING_SLOTS else ()
     return {name + KEPT: counts[name] for name in names}
@@ -81,19 +97,22 @@ def _kernels(scheme: Scheme, config: Config | None) -> tuple[Kernel, ...]:
     return KERNELS.get(scheme.name, ()) if not config or config.queue_depth else ()
 
 
-def run_operations(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
+def run_operations(
+    hw: Accelerator, scheme: Scheme, runs: int | None = None, *, brief: bool = False
+) -> Iterator[Result]:
     """Each run of a scheme's operations. The answers are checked against each other."""
     counts = operation_runs(scheme, runs)
-    if "sign" in counts and "sign" not in hw.config.operations:
+    wanted = operation_runs(scheme, runs, hw.config, brief=brief)
+    if "sign" in counts and "sign" not in wanted:
         counts["sign"] = counts["verify"]
-    for operation, _ in _run(hw, scheme, hw.config.operations, counts, Random(scheme.name)):
+    for operation, _ in _run(hw, scheme, wanted, counts, Random(scheme.name)):
         run = measure(hw)
         yield replace(run, floor=keccak_floor(scheme, hw.config, run.attempts or 1)[operation])
 
 
 def run_kept_key(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
     """Each run of the operations with one key that stays expanded. It overwrites key slot 0."""
-    if counts := kept_key_runs(scheme, runs, hw.config):
+    if isinstance(scheme, MlScheme) and (counts := kept_key_runs(scheme, runs, hw.config)):
         for name, _ in _with_kept_key(hw, scheme, counts, Random(scheme.name)):
             yield replace(measure(hw), operation=name)
 
@@ -101,6 +120,8 @@ def run_kept_key(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> It
 def run_kernels(hw: Accelerator, scheme: Scheme, runs: int | None = None) -> Iterator[Result]:
     """Each run of a scheme's kernels: the whole program or, for a latency, what it adds to an
     empty one."""
+    if not isinstance(scheme, MlScheme):
+        return
     counts, rng = kernel_runs(scheme, runs), Random(scheme.name)
     for kernel in _kernels(scheme, hw.config):
         program, overhead = kernel.program(scheme, hw.config), 0.0
@@ -120,11 +141,11 @@ def run_once(hw: Accelerator, scheme: Scheme, name: str, seed: int = 0) -> objec
     """
     rng = Random(f"{scheme.name} {seed}")
     for kernel in _kernels(scheme, hw.config):
-        if kernel.name == name:
+        if kernel.name == name and isinstance(scheme, MlScheme):
             for program in kernel.loader(scheme, hw.config), kernel.program(scheme, hw.config):
                 hw.run(program, _random_inputs(program, rng))
             return None
-    if name.endswith(KEPT):
+    if name.endswith(KEPT) and isinstance(scheme, MlScheme):
         answers = _with_kept_key(hw, scheme, kept_key_runs(scheme, 1, hw.config), rng)
         return next(answer for ran, answer in answers if ran == name)
     ((_, answer),) = _run(hw, scheme, [name], operation_runs(scheme, 1), rng)
@@ -169,6 +190,10 @@ def _run(
     hw: Accelerator, scheme: Scheme, wanted: Collection[str], counts: dict[str, int], rng: Random
 ) -> _Answers:
     """The `wanted` operations run on `hw`. The model runs the others, for their outputs."""
+    if isinstance(scheme, FalconParams) or (samples(scheme) and [*wanted] == ["verify"]):
+        return _stored(hw, scheme, counts["verify"], rng)
+    if isinstance(scheme, SlhParams) and [*wanted] == ["keygen"]:
+        counts = counts | {"sign": 0}  # the model would take minutes over an `s` set
     cores = [hw] * len(scheme.operations)
     if not set(scheme.operations) <= set(wanted):
         config = Config(algorithms=(scheme.name,))
@@ -177,12 +202,12 @@ def _run(
     if isinstance(scheme, KemParams):
         answers = _ml_kem(cores, scheme, counts, rng)
     else:
-        answers = _ml_dsa(cores, scheme, counts, rng)
+        answers = _signatures(cores, scheme, counts, rng)
     return (answer for answer in answers if answer[0] in wanted)
 
 
 def _with_kept_key(
-    hw: Accelerator, scheme: Scheme, counts: dict[str, int], rng: Random
+    hw: Accelerator, scheme: MlScheme, counts: dict[str, int], rng: Random
 ) -> _Answers:
     """The first call of each operation expands the key, and is not counted."""
     (making, made), (checking, checked) = counts.items()
@@ -222,10 +247,13 @@ def _ml_kem(
         yield "decaps", secret
 
 
-def _ml_dsa(
-    cores: list[Accelerator], scheme: DsaParams, counts: dict[str, int], rng: Random
+def _signatures(
+    cores: list[Accelerator], scheme: DsaParams | SlhParams, counts: dict[str, int], rng: Random
 ) -> _Answers:
-    generator, signer, verifier = (core.ml_dsa(scheme.name) for core in cores)
+    hashed = isinstance(scheme, SlhParams)
+    generator, signer, verifier = (
+        (core.slh_dsa if hashed else core.ml_dsa)(scheme.name) for core in cores
+    )
     keys = []
     for _ in range(counts["keygen"]):
         keys.append(generator.keygen(rng.randbytes(scheme.seed_size)))
@@ -233,9 +261,20 @@ def _ml_dsa(
     for index in range(counts["sign"]):
         pk, sk = keys[index % len(keys)]
         message = rng.randbytes(MESSAGE_BYTES)
-        signature = signer.sign(sk, message, randomness=rng.randbytes(32))
+        randomness = None if hashed else rng.randbytes(32)
+        signature = signer.sign(sk, message, deterministic=hashed, randomness=randomness)
         yield "sign", signature
         if index < counts["verify"]:
-            if not verifier.verify(pk, message, signature):
-                raise DeviceError(f"{scheme.name}: the core rejected a valid signature")
-            yield "verify", True
+            yield _accepted(scheme, verifier.verify(pk, message, signature))
+
+
+def _stored(hw: Accelerator, scheme: Scheme, count: int, rng: Random) -> _Answers:
+    verifier = (hw.falcon if isinstance(scheme, FalconParams) else hw.slh_dsa)(scheme.name)
+    for each in rng.sample(samples(scheme), count):
+        yield _accepted(scheme, verifier.verify(each.public, each.message, each.signature))
+
+
+def _accepted(scheme: Scheme, valid: bool) -> tuple[str, object]:
+    if not valid:
+        raise DeviceError(f"{scheme.name}: the core rejected a valid signature")
+    return "verify", True

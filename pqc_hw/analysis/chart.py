@@ -6,7 +6,7 @@ from .bench import Result
 from .drawing import INK, LETTER, Drawing
 from .published import TOTAL
 
-_WIDTH, _LEFT, _BAR, _LONGEST = 760, 100, 16, 430
+_WIDTH, _LEFT, _BAR, _LONGEST = 880, 150, 16, 430
 _PARTS, _PUBLISHED = ("#9ccbea", "#5ba3d4", "#c9e3f4"), "#c8c8c8"
 
 
@@ -18,7 +18,8 @@ def draw(results: Sequence[Result], title: str) -> Drawing:
     for name in dict.fromkeys(result.algorithm for result in results):
         rows = [result for result in results if result.algorithm == name]
         parts = [row for row in rows if row.floor and row.operation != TOTAL]
-        published = next((row.published for row in rows if row.operation == TOTAL), None)
+        whole = parts if len(parts) == 1 else [row for row in rows if row.operation == TOTAL]
+        published = next((row.published for row in whole), None)
         cycles = sum(part.cycles for part in parts)
         scale = _LONGEST / max(cycles, published.cycles if published else 0)
 

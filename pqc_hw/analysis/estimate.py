@@ -6,38 +6,55 @@ from ..config import Config
 from ..errors import InputError
 from ..formats.acvp import Case
 from ..formats.acvp.answers import CHAIN, CHECKPOINTS
-from ..params import HashParams, KemParams, Scheme
+from ..params import DsaParams, FalconParams, HashParams, KemParams, Scheme, SlhParams
 from .bench import KEPT, kept_key_runs, kernel_runs, operation_runs
+from .floor import permutations
+
+VERILATOR_SPEEDUP = 450
 
 _CYCLES_PER_SECOND = 220
 _KERNEL_CYCLES = 500
 _HASH_CYCLES = 80
 _BYTES_PER_CYCLE = 4
+_OPERATIONS = {"keyGen": "keygen", "sigGen": "sign"}  # by ACVP's mode
 
 
-def bench_seconds(scheme: Scheme, runs: int | None, config: Config | None = None) -> float:
-    counts = operation_runs(scheme, runs, config)
+def bench_seconds(
+    scheme: Scheme, runs: int | None, config: Config | None = None, *, brief: bool = False
+) -> float:
+    counts = operation_runs(scheme, runs, config, brief=brief)
     counts |= kept_key_runs(scheme, runs, config) if config else {}
-    cycles = sum(
-        n * _cycles(scheme, name.removesuffix(KEPT) == "sign") for name, n in counts.items()
-    )
+    cycles = sum(n * operation_cycles(scheme, name) for name, n in counts.items())
     cycles += _KERNEL_CYCLES * sum(kernel_runs(scheme, runs, config).values())
     return cycles / _CYCLES_PER_SECOND
 
 
 def case_seconds(case: Case) -> float:
-    cycles = 0
+    return case_cycles(case) / _CYCLES_PER_SECOND
+
+
+def operation_seconds(scheme: Scheme, operation: str) -> float:
+    return operation_cycles(scheme, operation) / _CYCLES_PER_SECOND
+
+
+def case_cycles(case: Case) -> float:
     with suppress(InputError):  # such a case is skipped
         if isinstance(params := case.params, HashParams):
             cycles = _HASH_CYCLES + len(case.hex("msg")) // _BYTES_PER_CYCLE
-            cycles *= CHECKPOINTS * CHAIN if case.get("testType", str) == "MCT" else 1
-        else:
-            cycles = _cycles(params, case.get("mode", str) == "sigGen")
-    return cycles / _CYCLES_PER_SECOND
+            return cycles * (CHECKPOINTS * CHAIN if case.get("testType", str) == "MCT" else 1)
+        return operation_cycles(params, _OPERATIONS.get(case.get("mode", str), "verify"))
+    return 0
 
 
-def _cycles(scheme: Scheme, signing: bool) -> int:
-    """Fitted to `fast`, where the size of the matrix decides most of it."""
-    if isinstance(scheme, KemParams):
-        return 450 + 150 * scheme.k**2
-    return (400 + 140 * scheme.k * scheme.l) * (4 if signing else 1)
+def operation_cycles(scheme: Scheme, operation: str) -> float:
+    """Fitted to `fast`, where the size of the matrix or the number of hashes decides most of it."""
+    match scheme:
+        case KemParams():
+            return 450 + 150 * scheme.k**2
+        case DsaParams():
+            signing = operation.removesuffix(KEPT) == "sign"
+            return (400 + 140 * scheme.k * scheme.l) * (4 if signing else 1)
+        case SlhParams():
+            return 30 * permutations(scheme)[operation]
+        case FalconParams():
+            return 5 * scheme.n

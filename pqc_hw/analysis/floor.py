@@ -1,7 +1,7 @@
 """The Keccak floor: the cycles that an operation's permutations alone take on one Keccak core."""
 
 from ..config import KECCAK_CYCLES, Config
-from ..params import SHAKE256, DsaParams, KemParams, Scheme
+from ..params import SHAKE256, DsaParams, FalconParams, KemParams, Scheme, SlhParams
 
 MESSAGE_BYTES = 32
 
@@ -38,9 +38,34 @@ def _ml_dsa(p: DsaParams, attempts: float) -> dict[str, float]:
     }
 
 
+def _slh_dsa(p: SlhParams) -> dict[str, float]:
+    """F, H and PRF are a block each. Verification walks half of a chain's 15 steps, on average."""
+    wots, fors = (_blocks(32 + p.n * (1 + nodes)) for nodes in (p.chains, p.k))
+    tree = 2**p.height * (16 * p.chains + wots + 1) - 1
+    digest = _blocks(3 * p.n + 2 + MESSAGE_BYTES)
+    return {
+        "keygen": tree,
+        "sign": 1 + digest + p.k * (3 * 2**p.a - 1) + fors + p.d * tree,
+        "verify": digest + p.k * (1 + p.a) + fors + p.d * (7.5 * p.chains + wots + p.height),
+    }
+
+
+def _falcon(p: FalconParams) -> dict[str, float]:
+    """HashToPoint keeps a pair of bytes that is below 5 q. Half of the last block is spare."""
+    return {"verify": 2 * p.n * 2**16 / (5 * p.q) / SHAKE256.rate + 0.5}
+
+
 def permutations(scheme: Scheme, attempts: float = 1) -> dict[str, float]:
     """The mean number that the standard asks of each operation, with so many signing attempts."""
-    return _ml_kem(scheme) if isinstance(scheme, KemParams) else _ml_dsa(scheme, attempts)
+    match scheme:
+        case KemParams():
+            return _ml_kem(scheme)
+        case DsaParams():
+            return _ml_dsa(scheme, attempts)
+        case SlhParams():
+            return _slh_dsa(scheme)
+        case FalconParams():
+            return _falcon(scheme)
 
 
 def keccak_floor(scheme: Scheme, config: Config, attempts: float = 1) -> dict[str, float]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..config import Config
 from ..isa import Assembler, Program
-from ..params import KEM_Q, Scheme
+from ..params import KEM_Q, MlScheme
 
 _BATCH = 8
 
@@ -20,7 +20,7 @@ class Kernel:
     seed_size: int = 0
     latency: bool = False  # whether a program's own start and end are left out
 
-    def program(self, scheme: Scheme, config: Config) -> Program:
+    def program(self, scheme: MlScheme, config: Config) -> Program:
         """A transform takes the same time on any data, so it runs on what the slots hold."""
         asm = Assembler()
         asm.modulus(scheme.q)
@@ -34,7 +34,7 @@ class Kernel:
                 asm.append(self.instruction, slot, slot)
         return asm.assemble()
 
-    def loader(self, scheme: Scheme, config: Config) -> Program:
+    def loader(self, scheme: MlScheme, config: Config) -> Program:
         """Fills the slots of `program` with uniform polynomials, for when the data matter."""
         uniform = "ur12" if scheme.q == KEM_Q else "ur23"
         return replace(self, instruction=uniform, seed_size=32).program(scheme, config)

@@ -81,8 +81,7 @@ def cycles(
             progress(f"running on {backend}")
             (work / "cycles.json").write_text(json.dumps(workload.run(hw)))
 
-    method = contents(
-        Path(__file__).parents[1], ("analysis/bench.py", "analysis/workload.py", "driver/*.py")
-    )
+    patterns = "analysis/bench.py", "analysis/workload.py", "driver/*.py", "samples.json"
+    method = contents(Path(__file__).parents[1], patterns)
     work = cached("cycles", (source_digest(), method, workload, config, backend), make, kept=4096)
     return json.loads((work / "cycles.json").read_text())

@@ -95,7 +95,8 @@ def _orderly_termination() -> Iterator[None]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pqc-hw",
-        description="Run ML-KEM, ML-DSA and SHA-3 on a simulated post-quantum processor.",
+        description="Run ML-KEM, ML-DSA, SLH-DSA, Falcon's verification and SHA-3 on a simulated "
+        "post-quantum processor.",
         epilog="Start with `pqc-hw demo`.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

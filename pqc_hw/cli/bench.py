@@ -32,7 +32,9 @@ from .status import SUCCESS
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "bench", count_cycles)
-    parser.add_argument("algorithms", metavar="ALG", nargs="*", help="(default: all in the Config)")
+    parser.add_argument(
+        "algorithms", metavar="ALG", nargs="*", help="(default: all the quick ones)"
+    )
     parser.add_argument(
         "--runs",
         metavar="N",
@@ -50,15 +52,16 @@ def register(commands: Commands) -> None:
 def count_cycles(args: Namespace) -> int:
     """Measure mean cycle counts, beside published ones."""
     charts = [(Output(args.chart), renderer(args.chart))] if args.chart else []
+    brief = not args.algorithms
     if known := known_config(args):
-        seconds = (bench_seconds(each, args.runs, known) for each in _schemes(args, known))
+        seconds = (bench_seconds(s, args.runs, known, brief=brief) for s in _schemes(args, known))
         warn_if_slow(args.backend, sum(seconds))
     results = []
     with saving(args, [output for output, _ in charts]), connect(args) as (hw, activity):
         config = hw.config
         for scheme in _schemes(args, config):
-            runs = [bench.run_operations(hw, scheme, args.runs)]
-            counts = bench.operation_runs(scheme, args.runs, config)
+            runs = [bench.run_operations(hw, scheme, args.runs, brief=brief)]
+            counts = bench.operation_runs(scheme, args.runs, config, brief=brief)
             if not is_board(hw.backend):  # whose key slot may hold a key
                 runs.append(bench.run_kept_key(hw, scheme, args.runs))
                 counts |= bench.kept_key_runs(scheme, args.runs, config)
@@ -89,7 +92,7 @@ def count_cycles(args: Namespace) -> int:
 
 def _schemes(args: Namespace, config: Config) -> list[Scheme]:
     named = [choose(name, config.schemes) for name in args.algorithms]
-    return list(dict.fromkeys(named or config.schemes))
+    return list(dict.fromkeys(named or bench.usual_schemes(config)))
 
 
 def _row(result: bench.Result, mhz: float | None) -> dict[str, Any]:

@@ -4,17 +4,19 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ..analysis import bench
+from ..backends import resolve
 from ..config import Config
 from ..driver.accelerator import Accelerator
 from ..errors import ConfigError, DeviceError
-from ..params import DSAS, KEMS, KemParams, Scheme
+from ..params import ML_SCHEMES, FalconParams, KemParams, Scheme
+from ..samples import samples
 from .activity import Activity
-from .options import Commands, add_command, connect, core_name, known_config
-from .report import cost, print_results
+from .options import Commands, add_command, connect, core_name, known_config, signer
+from .report import cost, print_results, warn_if_long
 from .status import SUCCESS
 
-# Amaranth's simulator has time for one signing attempt, and with ML-DSA-44 these take one.
-SEED = bytes(32)
+# Amaranth's simulator has time for one signing attempt, and with ML-DSA-44 and a seed of zeros
+# this message takes one.
 MESSAGE = b"Hello, Bob."
 
 _SIGNING_NOTE = """
@@ -29,12 +31,13 @@ def register(commands: Commands) -> None:
 
 
 def demo(args: Namespace) -> int:
-    """Watch a key exchange and a signature run on simulated gateware."""
+    """Watch a key exchange and signatures run on simulated gateware."""
     if config := known_config(args):
-        _schemes(config)
+        for scheme in _schemes(config, resolve(args.backend)):
+            warn_if_long(args.backend, scheme, "verify" if samples(scheme) else "sign")
     print(f"Starting the processor ({core_name(args)}).")
     with connect(args) as (hw, activity):
-        schemes = _schemes(hw.config)
+        schemes = _schemes(hw.config, hw.backend)
         shown = [_show(hw, scheme) for scheme in schemes]
         if hw.backend == "verilator":
             _compare_means(hw, schemes, activity)
@@ -43,21 +46,31 @@ def demo(args: Namespace) -> int:
     return SUCCESS
 
 
-def _schemes(config: Config) -> list[Scheme]:
-    """The smallest whole one of each family."""
-    built = [each for each in config.schemes if set(each.operations) <= set(config.operations)]
+def _schemes(config: Config, backend: str) -> list[Scheme]:
+    """The smallest of each family that is whole, or has a stored signature to verify."""
+    built = [
+        each
+        for each in config.schemes
+        if set(["verify"] if samples(each) else each.operations) <= set(config.operations)
+    ]
     if not built:
         raise ConfigError(
             f"the demo needs all of a scheme's operations, and this core has only "
             f"{', '.join(config.operations)}; `pqc-hw bench` and `pqc-hw acvp` can run those"
         )
-    smallest = (next((each for each in family if each in built), None) for family in (KEMS, DSAS))
-    return list(filter(None, smallest))
+    families: dict[str, Scheme] = {}
+    for each in sorted(built, key=lambda each: each.name.endswith("s") and not samples(each)):
+        families.setdefault(each.family, each)
+    shown = [*families.values()]
+    if backend == "pysim":  # which has time for little
+        return [each for each in shown if each in ML_SCHEMES] or shown[-1:]
+    return shown
 
 
 def _show(hw: Accelerator, scheme: Scheme) -> list[bench.Result]:
     runs = []
-    for step in (_exchange if isinstance(scheme, KemParams) else _signature)(hw, scheme.name):
+    story = _exchange if isinstance(scheme, KemParams) else _signature
+    for step in (_verification if samples(scheme) else story)(hw, scheme):
         print(f"  {step:<54}{cost(hw)}")
         if hw.backend != "model":
             runs.append(bench.measure(hw))
@@ -65,11 +78,11 @@ def _show(hw: Accelerator, scheme: Scheme) -> list[bench.Result]:
 
 
 def _compare_means(hw: Accelerator, schemes: list[Scheme], activity: Activity) -> None:
-    print("\nPapers give the total of three operations. Here are means over seeded inputs:\n")
+    print("\nHere are means over seeded inputs, beside what papers give:\n")
     results = []
     for scheme in schemes:
-        total = sum(bench.operation_runs(scheme).values())
-        runs = activity.track(scheme.name, bench.run_operations(hw, scheme), total)
+        total = sum(bench.operation_runs(scheme, brief=True).values())
+        runs = activity.track(scheme.name, bench.run_operations(hw, scheme, brief=True), total)
         results += bench.summarise(runs)
     print_results(results)
 
@@ -79,7 +92,7 @@ def _compare_single_runs(shown: list[list[bench.Result]]) -> None:
     print("\nPapers give the total of three operations:\n")
     results, notes = [], []
     for runs in shown:
-        *operations, total = bench.summarise(runs)
+        *operations, total = bench.summarise(runs)  # or the one verification
         results += operations
         if not any(run.attempts for run in runs):
             results.append(total)
@@ -89,9 +102,9 @@ def _compare_single_runs(shown: list[list[bench.Result]]) -> None:
     print(*notes, sep="\n")
 
 
-def _exchange(hw: Accelerator, name: str) -> Iterator[str]:
-    print(f"\n{name} key exchange on {hw.backend}")
-    kem = hw.ml_kem(name)
+def _exchange(hw: Accelerator, scheme: Scheme) -> Iterator[str]:
+    print(f"\n{scheme.name} key exchange on {hw.backend}")
+    kem = hw.ml_kem(scheme.name)
     ek, dk = kem.keygen()
     yield f"keygen  Alice makes a public key of {len(ek):,} bytes"
     secret, ciphertext = kem.encaps(ek)
@@ -102,10 +115,11 @@ def _exchange(hw: Accelerator, name: str) -> Iterator[str]:
     print("  The secrets match.")
 
 
-def _signature(hw: Accelerator, name: str) -> Iterator[str]:
-    print(f"\n{name} signature on {hw.backend}")
-    dsa = hw.ml_dsa(name)
-    pk, sk = dsa.keygen(SEED)
+def _signature(hw: Accelerator, scheme: Scheme) -> Iterator[str]:
+    assert not isinstance(scheme, FalconParams)
+    print(f"\n{scheme.name} signature on {hw.backend}")
+    dsa = signer(hw, scheme)
+    pk, sk = dsa.keygen(bytes(scheme.seed_size))
     yield f"keygen  Alice makes a public key of {len(pk):,} bytes"
     signature = dsa.sign(sk, MESSAGE, deterministic=True)
     yield f"sign    she makes a signature of {len(signature):,} bytes"
@@ -113,6 +127,16 @@ def _signature(hw: Accelerator, name: str) -> Iterator[str]:
     yield "verify  Bob checks it"
     _require(valid, "the core rejected its own signature")
     print("  The signature is valid.")
+
+
+def _verification(hw: Accelerator, scheme: Scheme) -> Iterator[str]:
+    print(f"\n{scheme.name} verification on {hw.backend}")
+    verifier = hw.falcon(scheme.name) if isinstance(scheme, FalconParams) else signer(hw, scheme)
+    sample = samples(scheme)[0]
+    valid = verifier.verify(sample.public, sample.message, sample.signature)
+    yield f"verify  Bob checks a stored signature of {len(sample.signature):,} bytes"
+    _require(valid, "the core rejected a valid signature")
+    print("  It is accepted.")
 
 
 def _require(condition: bool, problem: str) -> None:

@@ -7,20 +7,25 @@ from ..errors import InputError
 from ..formats import keys
 from ..formats.reading import from_hex
 from ..formats.writing import Output
-from ..params import SCHEMES, KemParams
+from ..params import KEMS, KemParams
 from .files import add_force, saving
-from .options import Commands, add_command, add_file, choose, connect
-from .report import ran
+from .options import SIGNERS, Commands, add_command, add_file, choose, connect, signer
+from .report import ran, warn_if_long
 from .status import SUCCESS
 
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "keygen", keygen)
-    parser.add_argument("algorithm", metavar="ALG", help="such as ML-KEM-768 or ML-DSA-65")
-    add_file(parser, "--public", "where the public key goes")
-    add_file(parser, "--private", "where the private key goes, as its seed")
     parser.add_argument(
-        "--seed", metavar="HEX", type=_seed, help="64 bytes for ML-KEM, 32 for ML-DSA"
+        "algorithm", metavar="ALG", help="such as ML-KEM-768, ML-DSA-65 or SLH-DSA-SHAKE-128f"
+    )
+    add_file(parser, "--public", "where the public key goes")
+    add_file(parser, "--private", "where the private key goes")
+    parser.add_argument(
+        "--seed",
+        metavar="HEX",
+        type=_seed,
+        help="64 bytes for ML-KEM, 32 for ML-DSA, and 48, 72 or 96 for SLH-DSA",
     )
     parser.add_argument(
         "--format", choices=keys.FORMATS, type=str.lower, default="pem", help="(default: pem)"
@@ -30,15 +35,16 @@ def register(commands: Commands) -> None:
 
 def keygen(args: Namespace) -> int:
     """Make a key pair."""
-    scheme = choose(args.algorithm, SCHEMES)
+    scheme = choose(args.algorithm, (*KEMS, *SIGNERS))
     seed = random_or(args.seed, f"an {scheme.name} seed", scheme.seed_size)
     public, private = Output(args.public), Output(args.private, secret=True)
     _check_unused(args)
+    warn_if_long(args.backend, scheme, "keygen")
     with saving(args, [private, public]), connect(args) as (hw, _):
-        driver = hw.ml_kem if isinstance(scheme, KemParams) else hw.ml_dsa
-        key = driver(scheme.name).keygen(seed)[0]
+        driver = hw.ml_kem(scheme.name) if isinstance(scheme, KemParams) else signer(hw, scheme)
+        key, expanded = driver.keygen(seed)
         public.data = keys.dump(keys.PublicKey(scheme, key), args.format)
-        private.data = keys.dump(keys.PrivateKey(scheme, seed), args.format)
+        private.data = keys.dump(keys.PrivateKey(scheme, seed, expanded), args.format)
         _check_unused(args)  # again, since a first run builds for a minute
     print(ran(hw))
     return SUCCESS

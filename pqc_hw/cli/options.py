@@ -9,12 +9,16 @@ from typing import TypeAlias, TypeVar
 from ..backends import BACKENDS, is_board
 from ..config import PROFILES, Config
 from ..driver.accelerator import Accelerator
+from ..driver.ml_dsa import MlDsa
+from ..driver.slh_dsa import SlhDsa
 from ..errors import InputError
 from ..formats.config import read_config
-from ..params import Params, lookup
+from ..params import DSAS, SLH_DSAS, DsaParams, FalconParams, Params, Scheme, SlhParams, lookup
 from .activity import Activity
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+
+SIGNERS: tuple[DsaParams | SlhParams, ...] = (*DSAS, *SLH_DSAS)
 
 _P = TypeVar("_P", bound=Params)
 
@@ -48,7 +52,7 @@ def add_file(parser: ArgumentParser, option: str, description: str) -> None:
 
 def add_key(parser: ArgumentParser, description: str) -> None:
     add_file(parser, "--key", f"{description}: PEM, DER or raw")
-    parser.add_argument("--algorithm", metavar="ALG", help="the parameter set of a raw seed")
+    parser.add_argument("--algorithm", metavar="ALG", help="the parameter set of a raw key")
 
 
 def at_least(minimum: int) -> Callable[[str], int]:
@@ -76,7 +80,12 @@ def choose(name: str, allowed: Sequence[_P]) -> _P:
         if each == params:
             return each
     names = ", ".join(each.name for each in allowed)
-    raise InputError(f"this command cannot use {params.name}; choose from {names}")
+    why = ", which the core only verifies" if isinstance(params, FalconParams) else ""
+    raise InputError(f"this command cannot use {params.name}{why}; choose from {names}")
+
+
+def signer(hw: Accelerator, scheme: Scheme) -> MlDsa | SlhDsa:
+    return (hw.slh_dsa if isinstance(scheme, SlhParams) else hw.ml_dsa)(scheme.name)
 
 
 def key_schemes(args: Namespace, allowed: Sequence[_P]) -> Sequence[_P]:

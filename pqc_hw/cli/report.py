@@ -4,8 +4,12 @@ import sys
 from collections.abc import Container, Iterable, Sequence
 
 from ..analysis.bench import Result
+from ..analysis.estimate import VERILATOR_SPEEDUP, operation_seconds
 from ..backends import resolve
 from ..driver.accelerator import Accelerator
+from ..params import Scheme, SlhParams
+
+_LONG = 300  # seconds on Verilator that deserve a warning
 
 
 def ran(hw: Accelerator) -> str:
@@ -20,7 +24,8 @@ def cost(hw: Accelerator) -> str:
     run = hw.last_run
     if run is None or run.cycles is None:
         return "no cycle count"
-    attempts = f", {count(run.result, 'attempt')}" if run.operation == "sign" else ""
+    attempted = run.operation == "sign" and run.result  # SLH-DSA makes no attempts
+    attempts = f", {count(run.result, 'attempt')}" if attempted else ""
     return count(run.cycles, "cycle") + attempts
 
 
@@ -75,12 +80,18 @@ def _cells(result: Result, mhz: float | None) -> dict[str, str]:
 
 def warn_if_slow(backend: str, seconds: float) -> None:
     """Before work that would take about `seconds` on Amaranth's simulator."""
-    if resolve(backend) != "pysim":
+    backend, advice = resolve(backend), ""
+    if backend == "pysim":
+        advice = " The verilator backend is hundreds of times faster; see `pqc-hw doctor`."
+    elif backend != "verilator" or (seconds := seconds / VERILATOR_SPEEDUP) < _LONG:
         return
     units = ((86400, "day"), (3600, "hour"), (60, "minute"))
     size, unit = next((each for each in units if seconds >= 2 * each[0]), (1, "second"))
-    print(
-        f"This will take roughly {count(round(seconds / size), unit)} on pysim, after start-up. "
-        "The verilator backend is hundreds of times faster; see `pqc-hw doctor`.",
-        file=sys.stderr,
-    )
+    time = count(round(seconds / size), unit)
+    print(f"This will take roughly {time} on {backend}, after start-up.{advice}", file=sys.stderr)
+
+
+def warn_if_long(backend: str, scheme: Scheme, operation: str) -> None:
+    """Likewise before one operation. Only SLH-DSA's take more than a minute or so."""
+    if isinstance(scheme, SlhParams):
+        warn_if_slow(backend, operation_seconds(scheme, operation))

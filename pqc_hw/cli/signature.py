@@ -3,13 +3,24 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..errors import InputError
 from ..formats.keys import PrivateKey, PublicKey, read_key, usable
 from ..formats.reading import read_binary
 from ..formats.writing import Output
-from ..params import DSAS
+from ..params import FALCONS, FalconParams
 from .files import add_force, open_message, saving
-from .options import Commands, add_command, add_file, add_key, choose, connect, key_schemes
-from .report import ran
+from .options import (
+    SIGNERS,
+    Commands,
+    add_command,
+    add_file,
+    add_key,
+    choose,
+    connect,
+    key_schemes,
+    signer,
+)
+from .report import ran, warn_if_long
 from .status import FAILED, SUCCESS
 
 
@@ -39,15 +50,16 @@ def _add_message(parser: ArgumentParser) -> None:
 
 
 def sign(args: Namespace) -> int:
-    """Sign a file with ML-DSA."""
-    key = read_key(args.key, PrivateKey, key_schemes(args, DSAS))
+    """Sign a file with ML-DSA or SLH-DSA."""
+    key = read_key(args.key, PrivateKey, key_schemes(args, SIGNERS))
+    warn_if_long(args.backend, key.scheme, "sign")
     signature = Output(args.signature)
     with (
         open_message(args.message) as message,
         saving(args, [signature], [args.key, args.message]),
         connect(args) as (hw, _),
     ):
-        dsa = hw.ml_dsa(key.scheme.name)
+        dsa = signer(hw, key.scheme)
         sk = usable(key, dsa.keygen)
         signature.data = dsa.sign(sk, message, args.context, deterministic=args.deterministic)
     print(ran(hw))
@@ -55,14 +67,25 @@ def sign(args: Namespace) -> int:
 
 
 def verify(args: Namespace) -> int:
-    """Check an ML-DSA signature."""
-    key = read_key(args.key, PublicKey, key_schemes(args, DSAS))
-    scheme = choose(key.scheme.name, DSAS)
-    signature = read_binary(args.signature, scheme.signature_size)
+    """Check an ML-DSA, SLH-DSA or Falcon signature."""
+    schemes = (*SIGNERS, *FALCONS)
+    key = read_key(args.key, PublicKey, key_schemes(args, schemes))
+    scheme = choose(key.scheme.name, schemes)
+    least = most = scheme.signature_size
+    if isinstance(scheme, FalconParams):
+        if args.context:
+            raise InputError("Falcon has no contexts; leave out --context")
+        least = 1 + scheme.nonce_size + 9 * scheme.n // 8  # a coefficient takes 9 bits or more
+    signature = read_binary(args.signature, sizes := range(least, most + 1))
+    warn_if_long(args.backend, scheme, "verify")
     with open_message(args.message) as message, connect(args) as (hw, _):
-        valid = hw.ml_dsa(scheme.name).verify(key.data, message, signature, args.context)
+        if isinstance(scheme, FalconParams):
+            valid = hw.falcon(scheme.name).verify(key.data, message, signature)
+        else:
+            valid = signer(hw, scheme).verify(key.data, message, signature, args.context)
     detail = ran(hw)
-    if len(signature) != scheme.signature_size:
-        detail += f": {len(signature):,} bytes, where {scheme.name} has {scheme.signature_size:,}"
+    if len(signature) not in sizes:
+        right = f"{least:,} to " * (least < most) + f"{most:,}"
+        detail += f": {len(signature):,} bytes, where {scheme.name} has {right}"
     print(f"{'Signature OK' if valid else 'BAD signature'} ({detail})")
     return SUCCESS if valid else FAILED

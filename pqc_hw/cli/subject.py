@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..analysis import bench
+from ..analysis.estimate import operation_cycles
 from ..backends import resolve
 from ..driver.accelerator import Accelerator
 from ..errors import InputError
 from ..params import HASHES, HashParams
 from .options import at_least, choose, core_config
+from .report import warn_if_long
 from .run import add_inputs, read_program, with_blanks
 
 _MAX_CYCLES = 1_000_000  # each is recorded
@@ -69,6 +71,12 @@ def read_subject(args: Namespace) -> Subject:
     name = f"{params.name} {args.operation}"
     if isinstance(params, HashParams):
         return Subject(name, lambda hw: hw.hash(params.name, bytes(_HASHED_BYTES)))
+    if (cycles := operation_cycles(params, args.operation)) > _MAX_CYCLES:
+        raise InputError(
+            f"{name} takes about {cycles / 1e6:.0f} million cycles, and at most "
+            f"{_MAX_CYCLES:,} can be recorded"
+        )
+    warn_if_long(args.backend, params, args.operation)
     return Subject(name, lambda hw: bench.run_once(hw, params, args.operation, args.seed))
 
 

@@ -8,14 +8,26 @@ from typing import Any
 from asn1crypto import core
 
 from ..errors import InputError, InvalidKeyError
-from ..params import DSAS, KEMS, Scheme
+from ..params import DSAS, FALCONS, KEMS, SLH_DSAS, FalconParams, Scheme, SlhParams
 from .reading import KIB
 
 _NIST = "2.16.840.1.101.3.4"
 _OIDS: dict[Scheme, str] = {
     **{scheme: f"{_NIST}.4.{number}" for number, scheme in enumerate(KEMS, 1)},
     **{scheme: f"{_NIST}.3.{number}" for number, scheme in enumerate(DSAS, 17)},
+    **{scheme: f"{_NIST}.3.{number}" for number, scheme in enumerate(SLH_DSAS, 26)},
+    # Falcon has no standard identifier. These are Open Quantum Safe's.
+    FALCONS[0]: "1.3.9999.3.11",
+    FALCONS[1]: "1.3.9999.3.14",
 }
+_SCHEMES: dict[str, Scheme] = {
+    **{oid: scheme for scheme, oid in _OIDS.items()},
+    # Its earlier ones, and those that announce padded signatures.
+    **dict.fromkeys(("1.3.9999.3.6", "1.3.9999.3.16"), FALCONS[0]),
+    **dict.fromkeys(("1.3.9999.3.9", "1.3.9999.3.19"), FALCONS[1]),
+}
+SUPPORTED = "ML-KEM (FIPS 203), ML-DSA (FIPS 204), SLH-DSA with SHAKE (FIPS 205) or Falcon"
+VERIFY_ONLY = "this is a Falcon private key, and the core only verifies Falcon's signatures"
 
 # By the start of the object identifier, to tell people what they have.
 _FOREIGN = {
@@ -30,6 +42,9 @@ _FOREIGN = {
     "1.3.6.1.4.1.2.267.12": "a pre-standard Dilithium key",
     "1.3.6.1.4.1.2.267.8": "a pre-standard Kyber key",
     "1.3.6.1.4.1.22554.5.6": "a pre-standard Kyber key",
+    "1.3.9999.6": "a pre-standard SPHINCS+ key",
+    **{f"{_NIST}.3.{number}": "an SLH-DSA key with SHA2" for number in range(20, 26)},
+    **{f"{_NIST}.3.{number}": "a key for pre-hash signatures only" for number in range(32, 47)},
 }
 
 
@@ -81,12 +96,21 @@ LIMIT = 128 * KIB
 
 
 def dump(key: Key) -> bytes:
-    """A private key is written as its seed, the form that every other library reads."""
+    """A private key is written as its seed, the form that every other library reads.
+
+    SLH-DSA's has no such form, and is written whole (RFC 9909).
+    """
     algorithm = {"oid": _OIDS[key.scheme]}
     if isinstance(key, PublicKey):
         return _PublicKeyInfo({"algorithm": algorithm, "key": key.data}).dump()
-    seed = _PrivateKeyChoice({"seed": key.seed}).dump()
-    return _PrivateKeyInfo({"version": 0, "algorithm": algorithm, "key": seed}).dump()
+    whole = isinstance(key.scheme, SlhParams)
+    body = key.expanded if whole else _PrivateKeyChoice({"seed": key.seed}).dump()
+    return _PrivateKeyInfo({"version": 0, "algorithm": algorithm, "key": body}).dump()
+
+
+def named(scheme: Scheme) -> str:
+    """With its article."""
+    return f"{'a' if isinstance(scheme, FalconParams) else 'an'} {scheme.name}"
 
 
 def load(data: bytes) -> Key | None:
@@ -103,7 +127,7 @@ def _public(data: bytes) -> PublicKey:
     info = _PublicKeyInfo.load(data, strict=True)
     oid, key = info["algorithm"]["oid"].dotted, info["key"].native
     scheme = _scheme(oid)
-    _check_size(key, scheme.public_size, f"an {scheme.name} public key")
+    _check_size(key, scheme.public_size, f"{named(scheme)} public key")
     return PublicKey(scheme, key)
 
 
@@ -111,6 +135,11 @@ def _private(data: bytes) -> PrivateKey:
     info = _PrivateKeyInfo.load(data, strict=True)
     oid, body = info["algorithm"]["oid"].dotted, info["key"].native
     scheme = _scheme(oid)
+    if isinstance(scheme, FalconParams):
+        raise InputError(VERIFY_ONLY)
+    if isinstance(scheme, SlhParams):
+        _check_size(body, scheme.private_size, f"{named(scheme)} private key")
+        return PrivateKey(scheme, expanded=body)
     try:
         choice = _PrivateKeyChoice.load(body, strict=True)
         parts = choice.native if choice.name == "both" else {choice.name: choice.native}
@@ -138,12 +167,11 @@ def _certificate(data: bytes) -> PublicKey:
 
 
 def _scheme(oid: str) -> Scheme:
-    for scheme, known in _OIDS.items():
-        if oid == known:
-            return scheme
+    if oid in _SCHEMES:
+        return _SCHEMES[oid]
     names = (name for start, name in _FOREIGN.items() if f"{oid}.".startswith(f"{start}."))
     name = next(names, f"a key of algorithm {oid[:60]}")
-    raise InputError(f"this is {name}, not an ML-KEM (FIPS 203) or ML-DSA (FIPS 204) key")
+    raise InputError(f"this is {name}, not one of {SUPPORTED}")
 
 
 def _check_size(data: bytes, size: int, what: str) -> None:

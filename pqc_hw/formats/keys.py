@@ -9,7 +9,7 @@ from typing import TypeVar
 from asn1crypto import pem
 
 from ..errors import InputError, InvalidKeyError
-from ..params import SCHEMES, Scheme
+from ..params import SCHEMES, FalconParams, Scheme, SlhParams
 from . import der
 from .der import Key, PrivateKey, PublicKey
 from .reading import MIB, decode, from_base64, naming, read_bytes, readings
@@ -23,12 +23,16 @@ _KINDS = {PublicKey: "public", PrivateKey: "private"}
 _PEM_BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]{1,40})-----([^-]*)")
 _PEM_LABELS = ("PUBLIC KEY", "PRIVATE KEY", "ENCRYPTED PRIVATE KEY", "CERTIFICATE")
 _DILITHIUM_SIZES = (2528, 4000, 4864)  # of private keys, before FIPS 204 lengthened tr
+_FALCON_PRIVATE = {(1281, b"\x59"), (2305, b"\x5a")}  # the size and the header
 
 
 def dump(key: Key, form: str) -> bytes:
-    """The contents of a file in one of the FORMATS. A private key is written as its seed."""
+    """The contents of a file in one of the FORMATS.
+
+    A private key is written as its seed, except that of SLH-DSA, which is written whole.
+    """
     if form == "raw":
-        return key.data if isinstance(key, PublicKey) else _seed(key)
+        return key.data if isinstance(key, PublicKey) else _stored(key)
     data = der.dump(key)
     return data if form == "der" else pem.armor(f"{_KINDS[type(key)].upper()} KEY", data)
 
@@ -41,7 +45,7 @@ def read_key(path: Path, kind: type[_K], schemes: Sequence[Scheme]) -> _K:
         key = next(keys, None) or next(_structured(data), None) or _raw(data, schemes)
         if isinstance(key, kind) and key.scheme in schemes:
             return key
-        found = f"an {key.scheme.name} {_KINDS[type(key)]} key"
+        found = f"{der.named(key.scheme)} {_KINDS[type(key)]} key"
         raise InputError(f"this is {found}, but a {_KINDS[kind]} {_names(schemes)} key is needed")
 
 
@@ -64,6 +68,10 @@ def holds_key(path: Path) -> bool:
         return True
 
 
+def _stored(key: PrivateKey) -> bytes:
+    return key.expanded if isinstance(key.scheme, SlhParams) and key.expanded else _seed(key)
+
+
 def _seed(key: PrivateKey) -> bytes:
     if key.seed is None:
         raise InputError("an expanded private key cannot be turned back into its seed")
@@ -77,7 +85,7 @@ def _structured(data: bytes) -> Iterator[Key]:
         return filter(None, map(der.load, readings(data)))
     known = [(label, body) for label, body in blocks if label in _PEM_LABELS]
     if not known:
-        raise InputError(f"this is a PEM {blocks[-1][0]}, not an ML-KEM or ML-DSA key")
+        raise InputError(f"this is a PEM {blocks[-1][0]}, not a key of {der.SUPPORTED}")
     return starmap(_unarmor, known)
 
 
@@ -100,7 +108,12 @@ def _raw(data: bytes, schemes: Sequence[Scheme]) -> Key:
             if len(keys) == 1:
                 return keys[0]
             if keys and candidates is schemes:
-                raise InputError("a raw seed does not name its parameter set; give --algorithm")
+                raise InputError(
+                    f"a raw key of {len(option)} bytes does not name its parameter set; "
+                    "give --algorithm"
+                )
+    if any((len(option), option[:1]) in _FALCON_PRIVATE for option in options):
+        raise InputError(der.VERIFY_ONLY)
     if any(len(option) in _DILITHIUM_SIZES for option in options):
         raise InputError("this has the length of a pre-standard Dilithium key, not of ML-DSA's")
     raise InvalidKeyError(
@@ -109,13 +122,16 @@ def _raw(data: bytes, schemes: Sequence[Scheme]) -> Key:
 
 
 def _names(schemes: Sequence[Scheme]) -> str:
-    """One parameter set's name, or the family's."""
-    return schemes[0].name if len(schemes) == 1 else schemes[0].name.rpartition("-")[0]
+    """One parameter set's name, or the families'."""
+    *others, last = dict.fromkeys(each.family if schemes[1:] else each.name for each in schemes)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def _sized(data: bytes, scheme: Scheme) -> Iterator[Key]:
     if len(data) == scheme.public_size:
         yield PublicKey(scheme, data)
+    elif isinstance(scheme, FalconParams):
+        return
     elif len(data) == scheme.private_size:
         yield PrivateKey(scheme, expanded=data)
     elif len(data) == scheme.seed_size:

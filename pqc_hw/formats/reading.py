@@ -68,10 +68,10 @@ def _members(value: Any) -> Iterable[Any]:
     return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
-def read_binary(path: Path, size: int) -> bytes:
+def read_binary(path: Path, size: int | range) -> bytes:
     """A byte string saved raw, in hex or in base64. Raw unless another way gives `size`."""
-    data = read_bytes(path)
-    return next((reading for reading in readings(data) if len(reading) == size), data)
+    data, sizes = read_bytes(path), [size] if isinstance(size, int) else size
+    return next((reading for reading in readings(data) if len(reading) in sizes), data)
 
 
 def decode(data: bytes) -> str:

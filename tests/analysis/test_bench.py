@@ -10,10 +10,11 @@ from pqc_hw.analysis.bench import Result
 from pqc_hw.analysis.floor import permutations
 from pqc_hw.analysis.kernels import KERNELS
 from pqc_hw.analysis.trace import trace
+from pqc_hw.driver.falcon import Falcon
 from pqc_hw.driver.ml_dsa import MlDsa
 from pqc_hw.driver.ml_kem import MlKem
 from pqc_hw.isa import disassemble
-from pqc_hw.params import lookup
+from pqc_hw.params import FALCONS, ML_SCHEMES, SLH_DSAS, lookup
 
 KEM, DSA = lookup("ML-KEM-512"), lookup("ML-DSA-44")
 
@@ -131,6 +132,8 @@ def test_a_latency_is_from_dispatch_to_retirement(hw, measured):
         ("ML-DSA-44", 4.36, [103, 204, 99]),
         ("ML-DSA-65", 5.14, [188, 322, 174]),
         ("ML-DSA-87", 3.91, [323, 458, 311]),
+        ("SLH-DSA-SHAKE-128f", 1, [4_527, 105_904, 6_188]),
+        ("Falcon-512", 1, [8.5]),
     ],
 )
 def test_the_permutations_that_the_standards_ask_for(name, attempts, expected):
@@ -142,6 +145,34 @@ def test_only_what_a_config_has_is_announced():
     assert bench.operation_runs(DSA, 3, config) == {"verify": 3}
     assert bench.kernel_runs(DSA, 3, config)
     assert not bench.kernel_runs(DSA, 3, replace(config, queue_depth=0))
+
+
+def test_a_plain_bench_leaves_out_what_takes_minutes():
+    small, fast, *_ = SLH_DSAS
+    assert bench.usual_schemes(Config()) == [*ML_SCHEMES, small, fast, *FALCONS]
+    assert bench.usual_schemes(Config(algorithms=[SLH_DSAS[4].name])) == [SLH_DSAS[4]]
+    assert bench.operation_runs(small, 5, brief=True) == {"verify": 1}
+    assert bench.operation_runs(small, 5) == {"keygen": 1, "sign": 1, "verify": 1}
+    assert bench.operation_runs(fast, brief=True) == bench.operation_runs(small)
+    assert not bench.kept_key_runs(fast, 1, Config())
+
+
+@pytest.mark.parametrize(
+    ("name", "runs", "bound"),
+    [("SLH-DSA-SHAKE-128s", 1, 90_000), ("Falcon-512", 4, 3_000), ("Falcon-1024", 4, 6_000)],
+)
+def test_stored_signatures_are_verified_within_bounds(hw, name, runs, bound):
+    [verify] = bench.summarise(bench.run_operations(hw, lookup(name), brief=True))
+    assert (verify.operation, verify.runs) == ("verify", runs)
+    assert verify.floor < verify.cycles <= bound < verify.published.cycles
+
+
+@pytest.mark.slow
+def test_slh_dsa_is_within_its_bounds(hw):
+    results = bench.summarise(bench.run_operations(hw, lookup("SLH-DSA-SHAKE-128f")))
+    for result, bound in zip(results, (140_000, 3_500_000, 220_000, 3_860_000), strict=True):
+        assert result.floor < result.cycles <= bound
+        assert result.attempts is None
 
 
 def test_a_sampling_kernel_draws_different_polynomials(model):
@@ -176,7 +207,8 @@ def test_the_model_is_refused(model):
 
 
 @pytest.mark.parametrize(
-    ("scheme", "driver", "name"), [(KEM, MlKem, "decaps"), (DSA, MlDsa, "verify")]
+    ("scheme", "driver", "name"),
+    [(KEM, MlKem, "decaps"), (DSA, MlDsa, "verify"), (FALCONS[0], Falcon, "verify")],
 )
 def test_a_wrong_answer_gives_no_figure(hw, monkeypatch, scheme, driver, name):
     monkeypatch.setattr(driver, name, lambda *arguments: False)

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from pqc_hw import Accelerator, Config, backends
+from pqc_hw.driver.falcon import Falcon
 from pqc_hw.driver.ml_dsa import MlDsa
 from pqc_hw.driver.ml_kem import MlKem
 
@@ -14,6 +15,8 @@ def test_on_verilator_it_compares_means(cli, monkeypatch):
     assert re.search(r"ML-KEM-512 +total .* 5,794", out)
     assert re.search(r"ML-DSA-44 +sign +\S+ +21 ", out)
     assert re.search(r"ML-DSA-44 +total .* 27,426", out)
+    assert re.search(r"SLH-DSA-SHAKE-128s +verify .* 179,603", out)
+    assert re.search(r"Falcon-512 +verify .* 396,949", out)
 
 
 def test_on_pysim_one_lucky_signature_is_not_compared(cli, monkeypatch):
@@ -24,6 +27,7 @@ def test_on_pysim_one_lucky_signature_is_not_compared(cli, monkeypatch):
     assert ", 1 attempt\n" in out
     assert re.findall(r"(ML-\S+) +total", out) == ["ML-KEM-512"]
     assert "does not compare" in out
+    assert "SLH-DSA" not in out
 
 
 @pytest.mark.parametrize(
@@ -36,6 +40,17 @@ def test_it_claims_only_what_happened(cli, monkeypatch, driver, name, claim):
     status, out, _ = cli("demo")
     assert status == 2
     assert claim not in out
+
+
+def test_a_verifier_shows_stored_signatures(cli, tmp_path, monkeypatch):
+    names = ["ML-DSA-44", "SLH-DSA-SHAKE-128s", "Falcon-512"]
+    (tmp_path / "core.toml").write_text(f'operations = ["verify"]\nalgorithms = {names}')
+    out = cli("demo --config core.toml").out
+    assert re.findall(r"(\S+) verification", out) == names[1:]
+    assert out.count("It is accepted") == 2
+    monkeypatch.setattr(Falcon, "verify", lambda *arguments: False)
+    status, out, _ = cli("demo --config core.toml")
+    assert (status, out.count("It is accepted")) == (2, 1)
 
 
 @pytest.mark.parametrize(

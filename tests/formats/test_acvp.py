@@ -68,6 +68,25 @@ def test_a_case_of_every_group_passes_on_gateware(hw, vectors, origin, family):
         assert [(o.case.number, o.reason) for o in outcomes if o.verdict != Verdict.PASSED] == []
 
 
+@pytest.mark.parametrize("mode", ["keyGen", "sigGen", "sigVer"])
+def test_a_sample_of_slh_dsa_passes(hw, model, vectors, mode):
+    """`make slh-dsa-vectors` runs the rest, and signs on gateware."""
+    prompt, expected = load(vectors / "acvp" / f"SLH-DSA-{mode}-FIPS205")
+    name = "SLH-DSA-SHAKE-128s" if mode == "sigVer" else "SLH-DSA-SHAKE-128f"
+    valid = {case.number for case in expected.cases if case.fields.get("testPassed", True)}
+    kinds = {
+        (case.group, case.number in valid): case
+        for case in prompt.cases
+        if case.fields["parameterSet"] == name
+    }
+    cases = [*kinds.values()]
+    if mode == "sigGen":
+        cases = [case for case in cases if case.fields.get("preHash") == "preHash"][-1:]
+        assert not cases[0].fields["deterministic"]
+    outcomes = run_cases(model if mode == "sigGen" else hw, cases, expected)
+    assert {outcome.verdict for outcome in outcomes} == {Verdict.PASSED}
+
+
 @pytest.mark.parametrize("name", ["SHA3-384-2.0", "SHAKE-128-1.0", "SHAKE-256-FIPS202"])
 def test_a_hash_response_equals_nists(vectors, name):
     """Only the chaining and the schema are under test. `make vectors` runs these on gateware."""
@@ -112,6 +131,8 @@ def test_verdicts(outcome, results, verdict):
     [
         ({}, "no field 'algorithm'"),
         (SHA3 | {"algorithm": "AES"}, "unsupported algorithm 'AES'"),
+        ({"parameterSet": "SLH-DSA-SHA2-128s"}, "unsupported algorithm 'SLH-DSA-SHA2-128s'"),
+        ({"parameterSet": "Falcon-512"}, "ACVP has no tests of Falcon"),
         (SHA3 | {"testType": "LDT"}, "unsupported testType 'LDT'"),
         (SHA3 | {"testType": "MCT", "mctVersion": "x"}, "unsupported mctVersion 'x'"),
         (SHA3 | {"len": 5}, "len is not a whole number of bytes"),

@@ -3,6 +3,7 @@ import datetime
 import textwrap
 
 import pytest
+import slhdsa
 from asn1crypto import core
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from pqc_hw import InputError, InvalidKeyError
 from pqc_hw.formats import der
 from pqc_hw.formats.keys import PrivateKey, PublicKey, dump, holds_key, read_key, usable
-from pqc_hw.params import DSAS, KEMS, SCHEMES, lookup
+from pqc_hw.params import DSAS, FALCONS, KEMS, ML_SCHEMES, SCHEMES, SLH_DSAS, lookup
 
 DSA = lookup("ML-DSA-44")
 SEED = bytes(range(32))
@@ -46,10 +47,11 @@ def certificate(encoding):
     return builder.sign(THEIRS, None).public_bytes(encoding)
 
 
-def pkcs8(body, oid="2.16.840.1.101.3.4.3.17"):
-    def sequence(*parts):
-        return core.Sequence(contents=b"".join(part.dump() for part in parts))
+def sequence(*parts):
+    return core.Sequence(contents=b"".join(part.dump() for part in parts))
 
+
+def pkcs8(body, oid="2.16.840.1.101.3.4.3.17"):
     algorithm = sequence(core.ObjectIdentifier(oid))
     return sequence(core.Integer(0), algorithm, core.OctetString(body)).dump()
 
@@ -77,7 +79,7 @@ def test_files_equal_those_of_cryptography(read, name, form, encoding):
         assert read(data, type(key), SCHEMES) == key
 
 
-@pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
+@pytest.mark.parametrize("scheme", ML_SCHEMES, ids=lambda scheme: scheme.name)
 @pytest.mark.parametrize("form", ["pem", "der"])
 def test_the_ietf_examples_load(vectors, model, scheme, form):
     def load(suffix, kind):
@@ -90,6 +92,31 @@ def test_the_ietf_examples_load(vectors, model, scheme, form):
     assert load("-seed.priv", PrivateKey) == PrivateKey(scheme, seed)
     assert load("-expanded.priv", PrivateKey) == PrivateKey(scheme, None, expanded)
     assert load("-both.priv", PrivateKey) == PrivateKey(scheme, seed, expanded)
+
+
+@pytest.mark.parametrize("scheme", SLH_DSAS, ids=lambda scheme: scheme.name)
+def test_slh_dsa_files_equal_those_of_another_library(read, tmp_path, monkeypatch, scheme):
+    monkeypatch.setattr("slhdsa.lowlevel.slhdsa.validate_secretkey", lambda *_: True)  # it is slow
+    whole = bytes(range(scheme.private_size))
+    theirs = slhdsa.SecretKey.from_digest(whole, getattr(slhdsa, f"shake_{scheme.name[-4:]}"))
+    for ours, other in (
+        (PrivateKey(scheme, expanded=whole), theirs),
+        (PublicKey(scheme, whole[2 * scheme.n :]), theirs.pubkey),
+    ):
+        other.to_pkcs(tmp_path / "theirs")
+        data = (tmp_path / "theirs").read_bytes()
+        assert dump(ours, "pem") == data
+        assert read(data, type(ours), SCHEMES) == ours
+        assert read(dump(ours, "raw"), type(ours), [scheme]) == ours
+
+
+@pytest.mark.parametrize(("n", "arcs"), [(0, (6, 11, 16)), (1, (9, 14, 19))])
+def test_falcon_keys_have_the_identifiers_of_open_quantum_safe(read, n, arcs):
+    key = PublicKey(FALCONS[n], bytes(FALCONS[n].public_size))
+    for arc in arcs:
+        algorithm = sequence(core.ObjectIdentifier(f"1.3.9999.3.{arc}"))
+        data = sequence(algorithm, core.OctetBitString(key.data)).dump()
+        assert read(data, PublicKey, SCHEMES) == key
 
 
 def test_the_halves_of_a_key_must_agree(read, model):
@@ -184,6 +211,10 @@ REFUSED = [
     (private_file(ed25519.Ed25519PrivateKey.generate()), "Ed25519"),
     (pkcs8(bytes(99), "1.3.6.1.4.1.2.267.7.4.4"), "pre-standard Dilithium"),
     (bytes(2528), "pre-standard Dilithium"),
+    (pkcs8(bytes(64), "2.16.840.1.101.3.4.3.20"), "an SLH-DSA key with SHA2"),
+    (pkcs8(bytes(48), "2.16.840.1.101.3.4.3.26"), "must be 64 bytes long, not 48"),
+    (pkcs8(bytes(64), "1.3.9999.6.7.13"), "pre-standard SPHINCS"),
+    (pkcs8(bytes(99), "1.3.9999.3.11"), "only verifies"),
     (pkcs8(bytes(99), "1.2.3.4"), "algorithm 1.2.3.4"),
     (pkcs8(SEED), "not in seed, expanded or both form"),
     (pkcs8(b"\x80\x1f" + SEED[1:]), "must be 32 bytes long, not 31"),

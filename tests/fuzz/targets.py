@@ -15,7 +15,7 @@ from pqc_hw.formats.acvp import read_vectors, response, run_cases
 from pqc_hw.formats.config import read_config, to_toml
 from pqc_hw.formats.reading import read_binary, read_text
 from pqc_hw.isa import assemble, disassemble, link
-from pqc_hw.params import DSAS, SCHEMES
+from pqc_hw.params import DSAS, FALCONS, SCHEMES, SLH_DSAS
 
 from ..formats.test_keys import RSA, THEIRS, Encoding, certificate, private_file
 
@@ -69,7 +69,7 @@ _SCHEME = _answering(
     **dict.fromkeys(("decaps", "sign", "sign_mu", "sign_internal"), b""),
     **dict.fromkeys(("verify", "verify_mu", "verify_internal"), True),
 )
-_CORE = _answering(ml_kem=_SCHEME, ml_dsa=_SCHEME, hash=b"")
+_CORE = _answering(ml_kem=_SCHEME, ml_dsa=_SCHEME, slh_dsa=_SCHEME, hash=b"")
 
 
 def acvp(file):
@@ -101,7 +101,8 @@ _SETS = [
         {"deterministic": True, "sk": "00", "message": "00", "context": ""},
     ),
 ]
-_KEYS = keys.PrivateKey(DSAS[0], bytes(32)), keys.PublicKey(DSAS[0], bytes(DSAS[0].public_size))
+_KEYS = [keys.PrivateKey(DSAS[0], bytes(32)), keys.PrivateKey(SLH_DSAS[0], expanded=bytes(64))]
+_KEYS += [keys.PublicKey(each, bytes(each.public_size)) for each in (DSAS[0], FALCONS[0])]
 
 TARGETS = {
     "key": Target(

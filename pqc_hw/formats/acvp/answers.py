@@ -6,8 +6,9 @@ from typing import Any
 from ...driver.accelerator import Accelerator
 from ...driver.ml_dsa import MlDsa
 from ...driver.ml_kem import MlKem
+from ...driver.slh_dsa import SlhDsa
 from ...errors import InputError, InvalidKeyError
-from ...params import DsaParams, HashParams, KemParams
+from ...params import DsaParams, HashParams, KemParams, SlhParams
 from .document import Case
 
 Answer = dict[str, Any]
@@ -23,8 +24,12 @@ def answer(hw: Accelerator, case: Case) -> Answer:
             return _ml_kem(hw.ml_kem(params.name), params, case)
         case DsaParams() as params:
             return _ml_dsa(hw.ml_dsa(params.name), case)
+        case SlhParams() as params:
+            return _slh_dsa(hw.slh_dsa(params.name), case)
         case HashParams() as params:
             return _hash(hw, params, case)
+        case params:
+            raise InputError(f"ACVP has no tests of {params.family}")
 
 
 def _hex(**fields: bytes) -> Answer:
@@ -69,11 +74,21 @@ def _seeded(case: Case) -> bool:
 
 
 def _ml_dsa(dsa: MlDsa, case: Case) -> Answer:
-    mode = case.choice("mode", "keyGen", "sigGen", "sigVer")
-    if mode == "keyGen":
+    if case.choice("mode", "keyGen", "sigGen", "sigVer") == "keyGen":
         pk, sk = dsa.keygen(case.hex("seed"))
         return _hex(pk=pk, sk=sk)
+    return _signature(dsa, case, "rnd")
 
+
+def _slh_dsa(dsa: SlhDsa, case: Case) -> Answer:
+    if case.choice("mode", "keyGen", "sigGen", "sigVer") == "keyGen":
+        pk, sk = dsa.keygen(case.hex("skSeed") + case.hex("skPrf") + case.hex("pkSeed"))
+        return _hex(sk=sk, pk=pk)
+    return _signature(dsa, case, "additionalRandomness")
+
+
+def _signature(dsa: MlDsa | SlhDsa, case: Case, randomness: str) -> Answer:
+    """sigGen or sigVer. `randomness` is the name of the field that hedges a signature."""
     sign: Callable[..., bytes]
     verify: Callable[..., bool]
     options: dict[str, Any] = {}
@@ -83,17 +98,17 @@ def _ml_dsa(dsa: MlDsa, case: Case) -> Answer:
         options["context"] = case.hex("context", "")
         if case.choice("preHash", "pure", "preHash") == "preHash":
             options["prehash"] = case.get("hashAlg", str)
-    elif case.get("externalMu", bool, False):
+    elif isinstance(dsa, MlDsa) and case.get("externalMu", bool, False):
         sign, verify, message = dsa.sign_mu, dsa.verify_mu, case.hex("mu")
     else:
         sign, verify, message = dsa.sign_internal, dsa.verify_internal, case.hex("message")
 
-    if mode == "sigVer":
+    if case.get("mode", str) == "sigVer":
         return {"testPassed": verify(case.hex("pk"), message, case.hex("signature"), **options)}
     if case.get("deterministic", bool):
         options["deterministic"] = True
     else:
-        options["randomness"] = case.hex("rnd")
+        options["randomness"] = case.hex(randomness)
     return _hex(signature=sign(case.hex("seed" if _seeded(case) else "sk"), message, **options))
 
 
