@@ -110,18 +110,22 @@ EXPORT void core_write_window(Core *core, size_t address, const uint8_t *data, s
   core->top.window_write = 0;
 }
 
-EXPORT void core_send(Core *core, const uint8_t *data, size_t size, size_t last) {
+// Returns 0 if a piece has waited for `limit` cycles.
+EXPORT size_t core_send(Core *core, const uint8_t *data, size_t size, size_t last, size_t limit) {
   Vtop &top = core->top;
+  size_t left = limit;
   top.input_valid = 1;
   for (size_t offset = 0; offset < std::max<size_t>(size, 1); offset += 8) {
     top.input_size = std::min<size_t>(size - offset, 8);
     top.input_data = load(data + offset, top.input_size);
     top.input_last = last && offset + 8 >= size;
-    for (core->settle(); top.input_wanted && !top.input_ready;) core->tick();
-    if (!top.input_wanted) break;
+    core->settle();
+    for (left = limit; left && top.input_wanted && !top.input_ready; left--) core->tick();
+    if (!left || !top.input_wanted) break;
     core->tick();
   }
   top.input_valid = 0;
+  return left;
 }
 
 // `data` has room for 8 bytes more than `limit`.

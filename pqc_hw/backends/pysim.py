@@ -10,7 +10,7 @@ from amaranth.sim import Simulator
 from ..config import Config
 from ..gateware.probes import ProbedCore
 from ..isa.registers import Register
-from .simulation import Simulation
+from .simulation import STALL_LIMIT, Simulation, stalled
 
 _T = TypeVar("_T")
 
@@ -119,22 +119,26 @@ class PysimBackend(Simulation):
         self._run(write)
 
     def send(self, data: bytes, last: bool) -> None:
-        async def send(ctx: Any) -> None:
-            top = self._top
+        async def send(ctx: Any) -> int:
+            top, left = self._top, STALL_LIMIT
             ctx.set(top.input_valid, 1)
             for offset in range(0, max(len(data), 1), 8):
                 piece = data[offset : offset + 8]
                 ends = last and offset + 8 >= len(data)
                 fields = int.from_bytes(piece, "little") | len(piece) << 64 | ends << 68
                 ctx.set(Cat(top.input_data, top.input_size, top.input_last), fields)
-                while ctx.get(top.input_wanted) and not ctx.get(top.input_ready):
+                left = STALL_LIMIT
+                while left and ctx.get(top.input_wanted) and not ctx.get(top.input_ready):
                     await ctx.tick()
-                if not ctx.get(top.input_wanted):
+                    left -= 1
+                if not (left and ctx.get(top.input_wanted)):
                     break
                 await ctx.tick()
             ctx.set(top.input_valid, 0)
+            return left
 
-        self._run(send)
+        if not self._run(send):
+            raise stalled()
 
     def receive(self, limit: int) -> bytes:
         async def receive(ctx: Any) -> bytes:

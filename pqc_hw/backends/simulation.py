@@ -2,7 +2,14 @@
 
 from abc import abstractmethod
 
+from ..errors import DeviceError
 from .base import Backend
+
+STALL_LIMIT = 1 << 20  # cycles for which a program may leave its input waiting
+
+
+def stalled() -> DeviceError:
+    return DeviceError(f"the core took nothing from its open stream in {STALL_LIMIT:,} cycles")
 
 
 class Simulation(Backend):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..isa.registers import Register
-from .simulation import Simulation
+from .simulation import STALL_LIMIT, Simulation, stalled
 from .verilator_build import library, missing_tools
 
 __all__ = ["VerilatorBackend", "missing_tools"]
@@ -19,7 +19,7 @@ _FUNCTIONS = {
     "core_write": (None, [_CORE, _SIZE, _SIZE]),
     "core_read_window": (None, [_CORE, _SIZE, _BYTES, _SIZE]),
     "core_write_window": (None, [_CORE, _SIZE, _BYTES, _SIZE]),
-    "core_send": (None, [_CORE, _BYTES, _SIZE, _SIZE]),
+    "core_send": (_SIZE, [_CORE, _BYTES, _SIZE, _SIZE, _SIZE]),
     "core_receive": (_SIZE, [_CORE, _BYTES, _SIZE]),
     "core_wait": (None, [_CORE, _SIZE]),
     "probes_size": (_SIZE, []),
@@ -62,7 +62,8 @@ class VerilatorBackend(Simulation):
         self._harness.core_write_window(self._core, address, data, len(data) - len(data) % 8)
 
     def send(self, data: bytes, last: bool) -> None:
-        self._harness.core_send(self._core, data, len(data), last)
+        if not self._harness.core_send(self._core, data, len(data), last, STALL_LIMIT):
+            raise stalled()
 
     def receive(self, limit: int) -> bytes:
         size = self._harness.core_receive(self._core, self._received, min(limit, self.patience))

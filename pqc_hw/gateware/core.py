@@ -44,7 +44,8 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, rom, registers = self.config, build(self.config), self.registers
-        deepest = max(config.slots // config.slot_groups * config.rows, config.queue_depth, N)
+        rows = config.slots // config.slot_groups * config.rows if config.moduli else 0
+        deepest = max(rows, config.queue_depth, N)
         m.submodules.supervisor = supervisor = Supervisor(
             rom, config.key_slots, config.queue_depth > 0
         )
@@ -93,6 +94,7 @@ class Core(wiring.Component):
             window.closed.eq(supervisor.busy),
             interpreter.from_queue.eq(supervisor.from_queue),
             interpreter.flag.eq(datapath.flag),
+            interpreter.number.eq(datapath.number),
             datapath.clear_flag.eq(interpreter.clear_flag),
             datapath.modulus.eq(interpreter.modulus),
         ]

@@ -4,6 +4,7 @@ The probes are attached from outside, to the ports of the elaborated core's comp
 """
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
@@ -139,20 +140,39 @@ class ProbedCore(wiring.Component):
 def _attach_engines(m: Module, probes: Any, parts: dict[str, Any]) -> tuple[Value, Value, Value]:
     """Returns whether an instruction is decoded, its word, and its position."""
     sequencer, scoreboard = parts["interpreter.sequencer"], parts["interpreter.scoreboard"]
-    hasher, array, codec = (parts[f"datapath.{name}"] for name in ("hash", "array", "codec"))
-    sponge, sampler = parts["datapath.hash.sponge"], parts["datapath.hash.sampler"]
-    coder = "datapath.codec.polynomials"
+    hasher, codec = parts["datapath.hash"], parts["datapath.codec"]
+
+    def each(path: str, *ports: str) -> list[Any]:
+        """These ports of a part, if the core has it."""
+        part = parts.get(f"datapath.{path}")
+        return [attrgetter(port)(part) for port in ports if part is not None]
+
     codec_reads = [port.request for port in codec.reads]
-    hashing = sponge.i, sponge.o, sampler.i, sampler.o
-    coding = parts[f"{coder}.encoder"].i, parts[f"{coder}.decoder"].i, codec.write, *codec_reads
-    hint_scan = parts["datapath.codec.block"].by16.index.any()
+    hashing = [
+        *each("hash.sponge", "i", "o"),
+        *each("hash.sampler", "i", "o"),
+        *each("hash.sampler.ball", "i"),
+    ]
+    coding = [
+        *each("codec.polynomials.encoder", "i"),
+        *each("codec.polynomials.decoder", "i"),
+        *each("codec.polynomials.squarer", "i"),
+        *each("codec.scanner.window", "o"),
+        codec.write,
+        *codec_reads,
+    ]
+    hint_scan = any_of(each("codec.hints", "block.index")).any()
     states = [  # what counts as work, the requests to the memory, and those to the buffer
         (
-            probes.keccak | any_of(map(fires, hashing)) | _shuffling(parts),
+            probes.keccak | any_of(map(fires, hashing)),
             [hasher.rows.request],
             [hasher.read.request, hasher.write],
         ),
-        (parts["datapath.array.sequencer"].beat.valid, [port.request for port in array.reads], []),
+        (
+            any_of(each("array.sequencer", "beat.valid")),
+            [port.request for ports in each("array", "reads") for port in ports],
+            [],
+        ),
         (
             any_of(map(fires, coding)) | hint_scan,
             [codec.rows_in.request, codec.rows_out.request],
@@ -178,11 +198,6 @@ def _attach_engines(m: Module, probes: Any, parts: dict[str, Any]) -> tuple[Valu
     ]
     fetched = sequencer.i
     return fires(fetched) & ~sequencer.jump.valid, fetched.payload.word, fetched.payload.position
-
-
-def _shuffling(parts: dict[str, Any]) -> Value | int:
-    ball = parts.get("datapath.hash.sampler.ball")
-    return 0 if ball is None else fires(ball.i)
 
 
 def _attach_sequential(m: Module, probes: Any, parts: dict[str, Any]) -> tuple[Value, Value, Value]:

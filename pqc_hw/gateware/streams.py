@@ -12,6 +12,14 @@ from .expressions import select
 BYTES = data.StructLayout({"data": 64, "size": range(9), "last": 1})
 """The low `size` bytes of `data`, first byte lowest. The bytes above them mean nothing."""
 
+# The ports of a block that the host's streams reach. It says which `stream` it wants.
+HOST_STREAMS = {
+    "input": In(stream.Signature(BYTES)),
+    "wants_input": Out(1),
+    "stream": Out(4),
+    "output": Out(stream.Signature(BYTES)),
+}
+
 
 def fires(interface: Any) -> Value:
     """Whether a transfer happens in this cycle."""

@@ -72,6 +72,8 @@ def built(needs: tuple[int | str, ...], config: Config) -> bool:
 
 def offered(definition: Definition, config: Config) -> bool:
     """Whether a core with a queue has this instruction."""
+    if any(map(definition.uses, "dab")) and not config.moduli:
+        return False
     wanted = not definition.families or not config.families.isdisjoint(definition.families)
     return wanted and built(definition.moduli, config)
 

@@ -25,6 +25,7 @@ def beat_layout(geometry: Geometry) -> data.StructLayout:
             "kind": Kind,
             "mode": Mode,  # of a pointwise beat
             "target": geometry.access,
+            "twists": 1,  # a pointwise beat takes its w from the twiddles
             "odd": 1,  # the second beat of a base case
             "half": 1,  # with radix 2, the one ALE takes a row's two lanes in turn
             "twiddle": range(8 * geometry.rows),  # an address among one modulus's twiddles

@@ -7,13 +7,14 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
-from ...params import KEM_Q
+from ...params import FALCON_Q, KEM_Q
 from ..memory.geometry import Geometry
 from .ale import ALE, Mode
 from .beat import Kind, beat_layout, is_transform
 from .moduli import Moduli
-from .twiddles import base_word, tables, transform_word
+from .twiddles import base_word, tables, transform_word, twist_word
 
 
 class Column(wiring.Component):
@@ -21,7 +22,7 @@ class Column(wiring.Component):
 
     A beat comes on `next_in` a cycle before its operands, to read the twiddles. It shows on
     `beat_in` with them, then on `next_out`, and on `beat_out` with its results. A column that
-    serves POINT takes `w` from its port for all but the transforms.
+    serves POINT takes `w` from its port for all but the transforms and the twists.
     """
 
     def __init__(
@@ -50,9 +51,11 @@ class Column(wiring.Component):
         g = self._geometry
         words: list[dict[str, Any]] = [{}] * 2 ** len(self.next_in.twiddle)
         base, *transforms = tables(g)
-        if Kind.BASE in self._kinds and q == KEM_Q:
-            for step in range(2 * g.rows):
+        for step in range(2 * g.rows):
+            if Kind.BASE in self._kinds and q == KEM_Q:
                 words[base.address(step)] = base_word(g, step)
+            if Kind.POINT in self._kinds and q == FALCON_Q:
+                words[base.address(step)] = twist_word(g, self._index, step)
         for table, row in product(transforms, range(g.rows)):
             if table.kind in self._kinds:
                 words[table.address(row)] = transform_word(g, self._index, q, table, row)
@@ -66,7 +69,8 @@ class Column(wiring.Component):
             {"w": data.ArrayLayout(moduli.width, len(self.w)), "swap": 1, "bypass": 1}
         )
         words = [word for q in moduli.primes for word in self._words(q)]
-        m.submodules.twiddles = rom = memory.Memory(shape=layout, depth=len(words), init=words)
+        depth = 1 << ceil_log2(len(words))  # so that the plain modulus reads a word too
+        m.submodules.twiddles = rom = memory.Memory(shape=layout, depth=depth, init=words)
         twiddles = rom.read_port()
         awake = Signal()
         m.d.sync += awake.eq(1)
@@ -97,7 +101,7 @@ class Column(wiring.Component):
                 ale.swap.eq(twiddles.data.swap),
                 ale.x.eq(self.x[row]),
                 ale.y.eq(self.y[row]),
-                ale.w.eq(Mux(pointwise, w, twiddles.data.w[row])),
+                ale.w.eq(Mux(pointwise & ~beat.twists, w, twiddles.data.w[row])),
                 self.top[row].eq(ale.top),
                 self.bottom[row].eq(ale.bottom),
             ]

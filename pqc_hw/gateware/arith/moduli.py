@@ -39,7 +39,7 @@ class Moduli:
 
     @property
     def shape(self) -> range:
-        return range(len(self.values))
+        return range(max(1, len(self.values)))
 
     def choose(self, modulus: Value, function: Callable[[int], Any] = int) -> Value:
         """`function` of the modulus that is selected."""

@@ -7,6 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...isa.table import IN_FLIGHT
+from ...params import FALCON_Q
 from ..expressions import lookup
 from ..memory.geometry import Geometry
 from ..op import ENGINE, TAG, Code
@@ -31,6 +32,7 @@ PLANS = {
     Code.MOV: (Kind.POINT, Mode.CT, "a--"),
     Code.NEG: (Kind.POINT, Mode.CT, "a--"),
     Code.SCALE: (Kind.POINT, Mode.CT, "a--"),
+    Code.TWIST: (Kind.POINT, Mode.CT, "a--"),
     Code.BAND: (Kind.POINT, Mode.AND, "b-a"),
     Code.BOR: (Kind.POINT, Mode.OR, "b-a"),
     Code.BXOR: (Kind.POINT, Mode.XOR, "b-a"),
@@ -102,7 +104,8 @@ class PassSequencer(wiring.Component):
             beat.last.eq(row.all() & ~more_beats),
         ]
         base, *transforms = tables(g)
-        m.d.comb += beat.twiddle.eq(base.address(Cat(current.odd, row)))
+        back = Signal()  # the way of a twist
+        m.d.comb += beat.twiddle.eq(base.address(Cat(current.odd | back, row)))
         for table in transforms:
             with m.If((current.kind == table.kind) & (digit == table.digit)):
                 m.d.comb += beat.twiddle.eq(table.address(row))
@@ -151,6 +154,9 @@ class PassSequencer(wiring.Component):
                 m.d.sync += self.scalar.eq(self._moduli.choose(self.modulus, lambda q: q - 1))
             with m.Elif(op.code == Code.SCALE):
                 m.d.sync += self.scalar.eq(op.value)
+            if FALCON_Q in self._moduli.primes:
+                twists = op.code == Code.TWIST
+                m.d.sync += [current.twists.eq(twists), back.eq(twists & op.last)]
         return m
 
     def _follow_up(self, m: Module) -> Any:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from ...isa.ring import gamma, reverse_bits, zetas
+from ...isa.ring import gamma, reverse_bits, twist_factor, zetas
 from ..memory.geometry import Geometry
 from .beat import Kind
 
@@ -28,7 +28,7 @@ class Table:
     shift: int
 
     def address(self, step: Any) -> Any:
-        """`step` is the row, or for a base case twice the row, plus 1 if odd."""
+        """`step` is the row, or for a base case or a twist twice the row, plus 1 if odd or back."""
         return self.start | step >> self.shift
 
 
@@ -74,3 +74,11 @@ def base_word(geometry: Geometry, step: int) -> dict[str, Any]:
     swizzle = geometry.swizzle(row)
     indices = (row * geometry.radix + (bank ^ swizzle) for bank in range(0, geometry.radix, 2))
     return {"w": [1 if odd else gamma(index // 2) for index in indices], "swap": swizzle & 1}
+
+
+def twist_word(geometry: Geometry, column: int, step: int) -> dict[str, Any]:
+    """A modulus has a twist or a base case, so they share a table. Column 0 has the odd banks."""
+    row, back = divmod(step, 2)
+    banks = range(1 - column, geometry.radix, 2)
+    indices = (row * geometry.radix + (bank ^ geometry.swizzle(row)) for bank in banks)
+    return {"w": [twist_factor(index, bool(back)) for index in indices]}

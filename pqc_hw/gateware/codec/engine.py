@@ -1,9 +1,9 @@
 """The codec engine."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
@@ -14,20 +14,30 @@ from ..expressions import any_of
 from ..memory.buffer import READ_PORT, WRITE_PORT, BufferReader
 from ..memory.geometry import Geometry
 from ..op import ENGINE, OP, Code, is_one_of
-from ..streams import arbitrate, fires
+from ..streams import HOST_STREAMS, arbitrate, fires
+from . import courier, polynomial, scanner
 from .block import BlockRegister
 from .hints import SLICE, HintCoder
-from .polynomial import MNEMONICS, PolynomialCoder
+
+_READ_SPANS = ("unpack", "compare", "makehint", "load", "select", "match", "send")
 
 
 class Codec(wiring.Component):
     """Runs one instruction at a time, and keeps the flag and the block register.
 
-    A failed `require` never retires: it holds `fault` until the engine is reset.
+    With no `formats` it handles no polynomials. Of the instructions that only some schemes need,
+    it has those among the `extras`. A failed `require` never retires: it holds `fault` until the
+    engine is reset.
     """
 
-    def __init__(self, geometry: Geometry, formats: Mapping[int, Format], lanes: int) -> None:
-        self._geometry, self._formats, self._lanes = geometry, formats, lanes
+    def __init__(
+        self,
+        geometry: Geometry,
+        formats: Mapping[int, Format],
+        lanes: int,
+        extras: Container[str] = (),
+    ) -> None:
+        self._geometry, self._formats, self._lanes, self._extras = geometry, formats, lanes, extras
         super().__init__(
             {
                 "engine": In(ENGINE),
@@ -38,61 +48,89 @@ class Codec(wiring.Component):
                 "rows_out": Out(geometry.write_port),
                 "flag": Out(1),
                 "clear_flag": In(1),
+                "number": Out(32),
                 "fault": Out(Fault),
             }
+            | HOST_STREAMS
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.reader = reader = BufferReader()
-        m.submodules.block = block = BlockRegister(64, SLICE, self._lanes)
-        m.submodules.polynomials = coder = PolynomialCoder(
-            self._geometry, self._formats, self._lanes
-        )
+        reader, abandon = BufferReader(), Signal()
+        m.submodules.reader = ResetInserter(abandon)(reader)
+        widths = (64, SLICE, self._lanes) if self._formats else (64,)
+        m.submodules.block = block = BlockRegister(*widths)
         connect(m, reader.port, flipped(self.reads[0]))
-        connect(m, coder.rows_in, flipped(self.rows_in))
-        connect(m, coder.rows_out, flipped(self.rows_out))
-        connect(m, coder.block, getattr(block, f"by{self._lanes}"))
-        units: list[tuple[Any, tuple[str, ...]]] = [(coder, MNEMONICS)]
-        if any(form.modulus == DSA_Q for form in self._formats.values()):
-            m.submodules.hints = hints = HintCoder()
-            connect(m, hints.read, flipped(self.reads[1]))
-            connect(m, hints.block, block.by16)
-            units.append((hints, ("gethint", "puthint")))
 
         current = stream.Signature(OP).create(path=("current",))
         issue, op = self.engine.issue, current.payload
-        streams = is_one_of(
-            issue.payload.code, "unpack", "compare", "makehint", "load", "select", "match"
-        )
         m.d.comb += [
             issue.ready.eq(~current.valid),
-            reader.start.valid.eq(fires(issue) & streams),
+            reader.start.valid.eq(fires(issue) & is_one_of(issue.payload.code, *_READ_SPANS)),
             reader.start.payload.address.eq(issue.payload.address),
             reader.start.payload.size.eq(issue.payload.size),
             self.engine.retire.valid.eq(fires(current)),
             self.engine.retire.payload.eq(op.tag),
-            coder.words.payload.eq(reader.o.payload),
-            coder.words.valid.eq(reader.o.valid & coder.op.valid),
-            reader.o.ready.eq(coder.words.ready & coder.op.valid),
         ]
-        m.d.sync += coder.q.eq(self.q)
         m.d.sync += current.valid.eq(Mux(current.valid, ~current.ready, issue.valid))
         with m.If(fires(issue)):
             m.d.sync += op.eq(issue.payload)
-        for unit, mnemonics in units:
+
+        units = self._units(m, block, reader, abandon)
+        for unit, mnemonics in units.items():
             m.d.comb += unit.op.payload.eq(op)
+            reads = "words" in unit.signature.members
+            m.d.comb += [unit.words.payload.eq(reader.o.payload)] if reads else []
             with m.If(current.valid & is_one_of(op.code, *mnemonics)):
                 m.d.comb += [unit.op.valid.eq(1), current.ready.eq(unit.op.ready)]
+                if reads:
+                    m.d.comb += unit.words.valid.eq(reader.o.valid)
+                    m.d.comb += reader.o.ready.eq(unit.words.ready)
 
         store = WRITE_PORT.create(path=("store",))
         mismatch = self._block_instructions(m, current, reader.o, store, block.by64)
-        arbitrate(m, [store, *(unit.write for unit, _ in units)], self.write)
-        with m.If(any_of([mismatch, *(unit.bad for unit, _ in units)])):
+        writes = (unit.write for unit in units if "write" in unit.signature.members)
+        arbitrate(m, [store, *writes], self.write)
+        with m.If(any_of([mismatch, *(unit.bad for unit in units)])):
             m.d.sync += self.flag.eq(1)
         with m.Elif(self.clear_flag):
             m.d.sync += self.flag.eq(0)
         return m
+
+    def _units(
+        self, m: Module, block: BlockRegister, reader: BufferReader, abandon: Signal
+    ) -> dict[Any, tuple[str, ...]]:
+        """The parts that run instructions, with the mnemonics of each."""
+        g, lanes, parses = self._geometry, self._lanes, "parse" in self._extras
+        units: dict[Any, tuple[str, ...]] = {}
+        if self._formats:
+            coder = polynomial.PolynomialCoder(g, self._formats, lanes, parses)
+            m.submodules.polynomials, units[coder] = coder, polynomial.MNEMONICS
+            connect(m, coder.rows_in, flipped(self.rows_in))
+            connect(m, coder.rows_out, flipped(self.rows_out))
+            connect(m, coder.block, getattr(block, f"by{lanes}"))
+            m.d.sync += coder.q.eq(self.q)
+        if any(form.modulus == DSA_Q for form in self._formats.values()):
+            m.submodules.hints = hints = HintCoder()
+            units[hints] = ("gethint", "puthint")
+            connect(m, hints.read, flipped(self.reads[1]))
+            connect(m, hints.block, block.by16)
+        if "field" in self._extras:
+            m.submodules.scanner = bits = scanner.Scanner(g.width, lanes * parses)
+            units[bits] = scanner.MNEMONICS
+            m.d.comb += [self.number.eq(bits.number), abandon.eq(bits.op.ready)]
+            with m.If(bits.start.valid):
+                connect(m, bits.start, reader.start)
+            if parses:
+                connect(m, bits.parsed, coder.parsed)
+                m.d.comb += bits.written.eq(coder.written)
+        if "receive" in self._extras:
+            m.submodules.courier = carrier = courier.Courier()
+            units[carrier] = courier.MNEMONICS
+            connect(m, flipped(self.input), carrier.input)
+            connect(m, carrier.output, flipped(self.output))
+            m.d.comb += [self.wants_input.eq(carrier.wants_input), self.stream.eq(carrier.stream)]
+        return units
 
     def _block_instructions(
         self, m: Module, current: Any, words: Any, store: Any, block: Any

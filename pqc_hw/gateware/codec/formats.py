@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from amaranth import Module, Signal, Value
 
 from ...isa.encodings import Format
-from ...isa.registers import Fault
 from ..expressions import lookup
 
 
@@ -13,8 +12,8 @@ def per_format(
     m: Module, number: Value, formats: Mapping[int, Format], function: Callable[[Format], int]
 ) -> Signal:
     """A register that follows `function` of the format with this number, a cycle late."""
-    # During a `require` the number is a fault's. It must still give some format's constants.
-    numbers = range(max(*formats, *Fault) + 1)
+    # Other instructions give the number other meanings. It must still pick some format.
+    numbers = range(1 << len(number))
     values = [function(formats.get(n, formats[min(formats)])) for n in numbers]
     register = Signal(max(values).bit_length(), init=values[0])
     m.d.sync += register.eq(lookup(number, values))

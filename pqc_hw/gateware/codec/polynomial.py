@@ -11,26 +11,30 @@ from ...isa.encodings import Format, Transform
 from ..gearbox import Packer, Unpacker
 from ..memory.buffer import WRITE_PORT
 from ..memory.geometry import Geometry
-from ..memory.rows import RowReader, RowWriter
+from ..memory.rows import RowReader, RowWriter, coefficients
 from ..op import OP, Code
-from ..streams import Fifo, fires
+from ..streams import Fifo, arbitrate, fires
 from .block import slice_port
 from .decoder import Decoder
 from .encoder import Encoder
 from .formats import per_format
+from .squares import Squarer
 
-MNEMONICS = ("unpack", "pack", "compare", "makehint", "norm", "normlow")
+MNEMONICS = ("unpack", "pack", "compare", "makehint", "norm", "normlow", "squares")
 
 
 class PolynomialCoder(wiring.Component):
     """Runs the instruction on `op`, and takes it when it is done. `bad` pulses to set the flag.
 
     Packed bytes come from `words`. The time depends on the instruction and on waits for memory,
-    never on the data.
+    never on the data. With `falcon` it has `squares`, and stores what comes on `parsed` in d.
     """
 
-    def __init__(self, geometry: Geometry, formats: Mapping[int, Format], lanes: int) -> None:
-        self._geometry, self._formats, self._lanes = geometry, formats, lanes
+    def __init__(
+        self, geometry: Geometry, formats: Mapping[int, Format], lanes: int, falcon: bool = False
+    ) -> None:
+        self._geometry, self._formats, self._lanes, self._falcon = geometry, formats, lanes, falcon
+        parsing = {"parsed": In(coefficients(geometry.width, lanes)), "written": Out(1)}
         super().__init__(
             {
                 "op": In(stream.Signature(OP)),
@@ -42,6 +46,7 @@ class PolynomialCoder(wiring.Component):
                 "block": Out(slice_port(lanes)),
                 "bad": Out(1),
             }
+            | (parsing if falcon else {})
         )
 
     def elaborate(self, platform: Any) -> Module:
@@ -57,7 +62,7 @@ class PolynomialCoder(wiring.Component):
         connect(m, reader.port, flipped(self.rows_in))
         connect(m, reader.o, encoder.i)
         connect(m, flipped(self.words), unpacker.i)
-        connect(m, decoder.o, writer.i)
+        arbitrate(m, [self.parsed, decoder.o] if self._falcon else [decoder.o], writer.i)
         connect(m, writer.port, flipped(self.rows_out))
 
         started = Signal()
@@ -134,6 +139,21 @@ class PolynomialCoder(wiring.Component):
                     encoded.ready.eq(1),
                     self.bad.eq(encoded.valid & encoded.payload.over),
                     self.op.ready.eq(ends),
+                ]
+        if self._falcon:
+            m.submodules.squarer = squarer = Squarer(g.width, lanes)
+            m.d.comb += [
+                self.written.eq(writer.done),
+                squarer.i.payload.eq(reader.o.payload),
+                squarer.bound.eq(op.value),
+            ]
+            with m.If(op.code == Code.SQUARES):
+                m.d.comb += [
+                    encoder.i.valid.eq(0),
+                    squarer.i.valid.eq(reader.o.valid),
+                    squarer.clear.eq(reader.start.valid & op.last),
+                    self.bad.eq(squarer.done & squarer.over),
+                    self.op.ready.eq(squarer.done),
                 ]
         return m
 

@@ -14,7 +14,7 @@ from ...config import Config
 from ...isa.encodings import FORMATS, Format
 from ...isa.operands import SCALARS, Choice, Location, Number, Operand, Scalar, Signed, Sum
 from ...isa.registers import Fault
-from ...isa.table import HINTS, MODULUS, TABLE, Definition, built, moduli, moduli_of
+from ...isa.table import HINTS, MODULUS, TABLE, Definition, built, moduli, moduli_of, offered
 from ...programs.repertoire import repertoire
 from ..expressions import any_of, lookup, select
 from ..op import OP, Code
@@ -66,6 +66,8 @@ class Decoder(wiring.Component):
             m.d.comb += self.hits[definition.mnemonic].eq(hit)
             outputs = {"known": 1, "code": Code[definition.mnemonic.upper()]}
             outputs["unsuitable"] = self._unsuitable(self._suitable(definition.moduli))
+            if definition.size:
+                outputs["size"] = definition.size
             if definition.operands == HINTS:
                 _, omega, row, _ = map(self._resolve, HINTS)
                 outputs["size"] = omega + row + 1
@@ -99,7 +101,8 @@ class Decoder(wiring.Component):
         """With no queue every word is valid, so the bits that must be zero need no check."""
         if self._config.queue_depth:
             return definition.mask
-        alike = (each.code for each in TABLE.values() if not (each.code ^ definition.code) % 32)
+        codes = (each.code for each in TABLE.values() if offered(each, self._config))
+        alike = (code for code in codes if not (code ^ definition.code) % 32)
         return definition.mask & reduce(or_, alike, 31)
 
     def _suitable(self, needs: tuple[int | str, ...]) -> int:

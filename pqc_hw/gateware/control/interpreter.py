@@ -6,10 +6,12 @@ from typing import Any
 from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
+from amaranth.utils import ceil_log2
 
 from ...config import Config
 from ...isa.registers import Fault, MemoryMap
 from ...isa.table import Engine, moduli
+from ...programs.repertoire import repertoire
 from ..expressions import any_of
 from ..op import ENGINE, Code
 from .fetch import Fetcher
@@ -27,9 +29,10 @@ def interpreter_ports(config: Config) -> dict[str, wiring.Member]:
         "from_queue": In(1),
         "queue": Out(SOURCE),
         "starved": Out(1),
-        "modulus": Out(range(len(moduli(config)))),
+        "modulus": Out(ceil_log2(len(moduli(config)))),
         "flag": In(1),
         "clear_flag": Out(1),
+        "number": In(32),
         "end": Out(stream.Signature(END, always_ready=True)),
     }
 
@@ -49,7 +52,9 @@ class Interpreter(wiring.Component):
         m = Module()
         m.submodules.fetcher = fetcher = Fetcher(self._rom)
         m.submodules.sequencer = sequencer = Sequencer(self._config)
-        m.submodules.scoreboard = scoreboard = Scoreboard(self._config.overlap)
+        m.submodules.scoreboard = scoreboard = Scoreboard(
+            self._config.overlap, "receive" in repertoire(self._config)
+        )
         connect(m, flipped(self.start), sequencer.start)
         connect(m, fetcher.queue, flipped(self.queue))
         connect(m, fetcher.o, sequencer.i)
@@ -64,6 +69,7 @@ class Interpreter(wiring.Component):
             sequencer.idle.eq(idle),
             sequencer.codec_idle.eq(~scoreboard.busy[ENGINES.index(Engine.CODEC)]),
             sequencer.flag.eq(self.flag),
+            sequencer.number.eq(self.number),
             self.clear_flag.eq(sequencer.clear_flag),
             self.modulus.eq(sequencer.modulus),
         ]

@@ -20,6 +20,7 @@ _TESTS = {
     "d": lambda definition: definition.uses("d"),
     "buffer": lambda definition: definition.uses("address") or definition.uses("seed"),
     "writes_buffer": lambda definition: "address" in definition.writes,
+    "streams": lambda definition: definition.uses("streams"),
 }
 ENTRY = data.StructLayout(
     {"op": OP, "uses": data.StructLayout(dict.fromkeys(_TESTS, 1)), "end": 14}
@@ -34,7 +35,7 @@ def describe(m: Module, op: Any) -> Any:
     return entry
 
 
-def _conflict(new: Any, old: Any, engine: Engine) -> Value:
+def _conflict(new: Any, old: Any, engine: Engine, streams: bool) -> Value:
     """Whether one of two instructions writes what the other touches. `old` is `engine`'s."""
 
     def possible(name: str) -> bool:
@@ -50,6 +51,8 @@ def _conflict(new: Any, old: Any, engine: Engine) -> Value:
         overlap = (new.op.address[3:] < old.end) & (old.op.address[3:] < new.end)
         written = new.uses.writes_buffer | old.uses.writes_buffer
         terms.append(new.uses.buffer & old.uses.buffer & written & overlap)
+    if streams and possible("streams"):
+        terms.append(new.uses.streams & old.uses.streams)
     return any_of(terms)
 
 
@@ -58,10 +61,11 @@ class Scoreboard(wiring.Component):
 
     On its way in, an instruction notes each unretired one that it conflicts with. It is issued,
     in its engine's order, once those have retired. Without `overlap`, only one is in at a time.
+    `shared_streams` says that more than one engine reaches the host's streams.
     """
 
-    def __init__(self, overlap: bool) -> None:
-        self._overlap = overlap
+    def __init__(self, overlap: bool, shared_streams: bool = False) -> None:
+        self._overlap, self._shared_streams = overlap, shared_streams
         super().__init__(
             {
                 "i": In(stream.Signature(ENTRY)),
@@ -78,7 +82,7 @@ class Scoreboard(wiring.Component):
         ]
         occupied = [Signal(depth, name=f"{engine.name.lower()}_occupied") for engine in ENGINES]
         conflicts = Cat(
-            _conflict(new, old, engine) if self._overlap else Const(0)
+            _conflict(new, old, engine, self._shared_streams) if self._overlap else Const(0)
             for engine, queue in zip(ENGINES, queues, strict=True)
             for old in queue
         )

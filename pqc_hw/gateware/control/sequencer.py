@@ -6,11 +6,13 @@ from typing import Any
 from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from ...config import Config
 from ...isa.operands import SCALARS
 from ...isa.registers import Fault
-from ...isa.table import CALL_DEPTH, Engine, moduli
+from ...isa.table import CALL_DEPTH, ENDS_HASH, Engine, moduli
+from ...programs.repertoire import repertoire
 from ..expressions import any_of, select
 from ..op import OP, Code, has, is_one_of, runs_on
 from ..streams import fires
@@ -45,7 +47,8 @@ class Sequencer(wiring.Component):
                 "codec_idle": In(1),
                 "flag": In(1),
                 "clear_flag": Out(1),
-                "modulus": Out(range(len(moduli(config)))),
+                "number": In(32),
+                "modulus": Out(ceil_log2(len(moduli(config)))),
             }
         )
 
@@ -55,17 +58,18 @@ class Sequencer(wiring.Component):
         current = self._decode(m, decoder)
         op, position, rd, target = (current.payload[n] for n in ("op", "position", "rd", "target"))
 
-        hashing = Signal()
+        hashing, receiving = Signal(), Signal()
         function = Signal(3)
         seed_address, seed_size = Signal.like(op.address), Signal.like(op.size)
         stack = [Signal(POSITION, name=f"return{n}") for n in range(CALL_DEPTH)]
         depth = Signal(range(CALL_DEPTH + 1))
 
         opens, hashes = is_one_of(op.code, "hash", "sample"), runs_on(op.code, Engine.HASH)
+        interrupts = receiving & is_one_of(op.code, "absorbs", "emit", "send")
         overflows = (op.code == Code.CALL) & (depth == CALL_DEPTH)
         faults = [  # the first that applies is reported
             (current.payload.fault != Fault.NONE, current.payload.fault),
-            (Mux(hashing, opens, hashes & ~opens), Fault.SEQUENCE),
+            (Mux(hashing, opens, hashes & ~opens) | interrupts, Fault.SEQUENCE),
             (overflows | (op.code == Code.RET) & (depth == 0), Fault.STACK),
             (op.code == Code.FAIL, op.variant),
         ]
@@ -82,19 +86,22 @@ class Sequencer(wiring.Component):
             m.d.comb += current.ready.eq(room)
         with m.Elif(is_one_of(op.code, "wait", "modulus")):
             m.d.comb += current.ready.eq(~self.o.valid & self.idle)
-        with m.Elif(op.code == Code.BFLAG):
+        with m.Elif(is_one_of(op.code, "bflag", "take")):
             m.d.comb += current.ready.eq(~self.o.valid & self.codec_idle)
         with m.Else():
             m.d.comb += current.ready.eq(1)
 
         whole = Signal(OP)  # with the operands that `seed` and `hash` gave
         m.d.comb += [whole.eq(op), self.empty.eq(~current.valid & ~self.o.valid)]
-        with m.If(op.code == Code.SAMPLE):
+        with m.If(has(op.code, lambda each: each.uses("seed"))):
             m.d.comb += [whole.address.eq(seed_address), whole.size.eq(seed_size)]
         with m.Elif(hashes):
             m.d.comb += whole.variant.eq(function)
             with m.If(fires(current)):
-                m.d.sync += hashing.eq(~is_one_of(op.code, "squeeze", "emit"))
+                m.d.sync += hashing.eq(~is_one_of(op.code, *ENDS_HASH))
+        if "receive" in repertoire(self._config):
+            with m.If(fires(current) & (op.code == Code.RECEIVE)):
+                m.d.sync += receiving.eq(~op.last)
         entry = describe(m, whole)
         with m.If(room):
             m.d.sync += self.o.valid.eq(current.valid & passes)
@@ -115,6 +122,18 @@ class Sequencer(wiring.Component):
                 m.d.sync += self.modulus.eq(_position(op.variant))
             with m.Case(Code.SET, Code.ADDI):
                 m.d.comb += writes.eq(1)
+            if "take" in repertoire(self._config):
+                results = {
+                    Code.PLUS: old + op.value,
+                    Code.MINUS: old - op.value,
+                    Code.HALVE: old >> 1,
+                    Code.TAKE: self.number,
+                }
+                for code, result in results.items():
+                    with m.Case(code):
+                        m.d.comb += [writes.eq(1), new.eq(result)]
+                with m.Case(Code.BODD):
+                    m.d.comb += taken.eq(old[0])
             with m.Case(Code.JUMP):
                 m.d.comb += taken.eq(1)
             with m.Case(Code.CALL):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,19 +14,24 @@ Function: Any = enum.Enum("Function", [each.name.replace("-", "_") for each in H
 
 BLOCK_WORDS = max(each.rate for each in HASHES) // 8
 MESSAGE = data.StructLayout({**BYTES.members, "function": Function, "length": 32})
-BLOCK = data.StructLayout({"first": 1, "last": 1, "rate": 8, "length": 32})
+CHAINED_MESSAGE = data.StructLayout({**MESSAGE.members, "repeats": 8})
+BLOCK = data.StructLayout({"first": 1, "last": 1, "rate": 8, "length": 32, "repeats": 8})
+CHAIN_WORDS = 4  # in the longest output that can be hashed again
 
 
 class Absorber(wiring.Component):
     """Takes a piece of the message per cycle, and a cycle more for the padding.
 
-    `words` belongs to the block on `o`, and is zero past the rate.
+    `words` belongs to the block on `o`, and is zero past the rate. With `chains`, a block that
+    has `repeats` comes again, with the `digest` that it gave in place of its message's end.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, chains: bool = False) -> None:
+        self._chains = chains
         super().__init__(
             {
-                "i": In(stream.Signature(MESSAGE)),
+                "i": In(stream.Signature(CHAINED_MESSAGE if chains else MESSAGE)),
+                "digest": In(stream.Signature(data.ArrayLayout(64, CHAIN_WORDS))),
                 "o": Out(stream.Signature(BLOCK, payload_init={"first": 1})),
                 "words": Out(64).array(BLOCK_WORDS),
             }
@@ -51,7 +56,7 @@ class Absorber(wiring.Component):
         total = carried + piece.size
         m.d.comb += [
             merged.eq(carry | Mux(padding, suffix, masked) << Cat(Const(0, 3), carried)),
-            self.i.ready.eq(~self.o.valid & ~padding),
+            self.i.ready.eq(~self.o.valid & ~padding & ~self.digest.ready),
         ]
         pads = padding & ~self.o.valid
         rate = Mux(padding, block.rate, select(piece.function, (each.rate for each in HASHES)))
@@ -72,7 +77,9 @@ class Absorber(wiring.Component):
                     m.d.sync += word.eq(merged)
         with m.If(pads):
             m.d.sync += [carry.eq(0), carried.eq(0), padding.eq(0), block.last.eq(1)]
-        with m.If(fires(self.o)):
+        if self._chains:
+            self._repeat(m, words, pads)
+        with m.If(fires(self.o) & ~block.repeats.any()):
             m.d.sync += [word.eq(0) for word in words]
             m.d.sync += [
                 self.o.valid.eq(0),
@@ -87,3 +94,22 @@ class Absorber(wiring.Component):
                 word = word | (block.last & (block.rate == 8 * (n + 1))) << 63
             final_bit.d.comb += output.eq(word)
         return m
+
+    def _repeat(self, m: Module, words: list[Signal], pads: Value) -> None:
+        """The message is a seed, an address of 4 words that ends with a count, and a value."""
+        block = self.o.payload
+        repeats = Signal.like(block.repeats)  # a block before the padding's is not repeated
+        with m.If(fires(self.i)):
+            m.d.sync += repeats.eq(self.i.payload.repeats)
+        with m.If(pads):
+            m.d.sync += block.repeats.eq(repeats)
+        with m.If(fires(self.o) & block.repeats.any()):
+            m.d.sync += [self.o.valid.eq(0), self.digest.ready.eq(1)]
+        with m.If(fires(self.digest)):
+            m.d.sync += [self.o.valid.eq(1), self.digest.ready.eq(0)]
+            m.d.sync += block.repeats.eq(block.repeats - 1)
+            for size in range(1, CHAIN_WORDS + 1):
+                count, value = words[size + 3][-8:], words[size + 4 :][:size]
+                with m.If(block.length[3:6] == size):
+                    m.d.sync += count.eq(count + 1)
+                    m.d.sync += [word.eq(self.digest.payload[n]) for n, word in enumerate(value)]

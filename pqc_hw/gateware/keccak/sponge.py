@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..expressions import select
 from ..streams import BYTES, fires
-from .absorber import BLOCK_WORDS, MESSAGE, Absorber, Function
+from .absorber import BLOCK_WORDS, CHAINED_MESSAGE, MESSAGE, Absorber, Function
 from .f1600 import variant
 
 
@@ -25,20 +25,23 @@ class Sponge(wiring.Component):
     """
 
     Function = Function
+    _chains = False
 
     def __init__(self, rounds_per_cycle: int = 1, *, folds: int = 1) -> None:
         self._permutation = variant(rounds_per_cycle, folds)
-        super().__init__(
-            {"i": In(stream.Signature(MESSAGE)), "o": Out(stream.Signature(BYTES)), "skip": In(1)}
-        )
+        pieces = stream.Signature(CHAINED_MESSAGE if self._chains else MESSAGE)
+        super().__init__({"i": In(pieces), "o": Out(stream.Signature(BYTES)), "skip": In(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.absorber = absorber = Absorber()
+        m.submodules.absorber = absorber = Absorber(self._chains)
         m.submodules.permutation = permutation = self._permutation
         connect(m, flipped(self.i), absorber.i)
         m.submodules.block = wires = Module()
         wires.d.comb += [permutation.block[n].eq(word) for n, word in enumerate(absorber.words)]
+        if self._chains:
+            m.d.comb += absorber.digest.valid.eq(~permutation.busy)
+            m.d.comb += absorber.digest.payload.eq(Cat(permutation.state))
 
         # The message whose output the state holds, or will.
         squeezing = Signal()
@@ -83,6 +86,15 @@ class Sponge(wiring.Component):
                 remaining.eq(remaining - rate),
                 squeezing.eq(~ending),
             ]
-        with m.If(absorbs & block.last):
+        with m.If(absorbs & block.last & ~block.repeats.any()):
             m.d.sync += [squeezing.eq(1), rate.eq(block.rate), remaining.eq(block.length)]
         return m
+
+
+class ChainSponge(Sponge):
+    """A sponge that runs WOTS+ chains (FIPS 205 algorithm 5), at a permutation and a cycle a step.
+
+    The last piece also says how often the hash `repeats`, as in the instruction `chain`.
+    """
+
+    _chains = True

@@ -19,6 +19,7 @@ READ_PORT = wiring.Signature(
     }
 )
 WRITE_PORT = stream.Signature(data.StructLayout({"addr": WORD_ADDRESS, "data": 64, "mask": 8}))
+SPAN = data.StructLayout({"address": 16, "size": 13})  # in bytes
 
 
 class Buffer(wiring.Component):
@@ -111,10 +112,9 @@ class BufferReader(wiring.Component):
     _DEPTH = 3  # covers the round trip from a request to the slot that its word frees
 
     def __init__(self) -> None:
-        span = data.StructLayout({"address": 16, "size": 13})
         super().__init__(
             {
-                "start": In(stream.Signature(span, always_ready=True)),
+                "start": In(stream.Signature(SPAN, always_ready=True)),
                 "port": Out(READ_PORT),
                 "o": Out(stream.Signature(64)),
             }

@@ -3,20 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from amaranth import Module, Mux, ResetInserter, Signal
-from amaranth.lib import stream, wiring
+from amaranth import Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ...isa.encodings import Filter
 from ..expressions import byte_mask
-from ..keccak.absorber import MESSAGE
 from ..keccak.variants import sponge_named
 from ..memory.buffer import READ_PORT, WRITE_PORT
 from ..memory.geometry import Geometry
 from ..memory.ram import WIPE
 from ..memory.rows import RowWriter
 from ..op import ENGINE, OP, Code
-from ..streams import BYTES, Fifo, fires
+from ..streams import BYTES, HOST_STREAMS, Fifo, fires
 from .feeder import Feeder
 from .sampler import Sampler
 
@@ -30,54 +29,48 @@ class HashEngine(wiring.Component):
     """
 
     def __init__(
-        self, geometry: Geometry, filters: Mapping[int, Filter], lanes: int, keccak: str
+        self,
+        geometry: Geometry,
+        filters: Mapping[int, Filter],
+        lanes: int,
+        keccak: str,
+        chains: bool = False,
     ) -> None:
         self._geometry, self._filters, self._lanes = geometry, filters, lanes
-        self._keccak = keccak
+        self._keccak, self._chains = keccak, chains
         super().__init__(
             {
                 "engine": In(ENGINE),
                 "read": Out(READ_PORT),
                 "write": Out(WRITE_PORT),
                 "rows": Out(geometry.write_port),
-                "input": In(stream.Signature(BYTES)),
-                "wants_input": Out(1),
-                "stream": Out(4),
-                "output": Out(stream.Signature(BYTES)),
                 "wipe": In(WIPE),
             }
+            | HOST_STREAMS
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        feeder, sponge = Feeder(self._filters), sponge_named(self._keccak)
-        sampler, writer = (
-            Sampler(self._filters, self._lanes),
-            RowWriter(self._geometry, self._lanes),
-        )
-        # These keep the instruction, the memory's arbiter and the bus off the sponge's paths.
-        pieces, sampled = Fifo(MESSAGE, 2), Fifo(sampler.o.payload.shape(), 2)
+        feeder = Feeder(self._filters, self._chains)
+        sponge = sponge_named(self._keccak, self._chains)
+        # The queues keep the instruction, the memory's arbiter and the bus off the sponge's paths.
+        pieces = Fifo(feeder.o.payload.shape(), 2)
         m.submodules.emitted = emitted = Fifo(BYTES, 2)
-        parts = {"feeder": feeder, "pieces": pieces, "sponge": sponge, "sampler": sampler}
-        for name, part in (parts | {"sampled": sampled, "writer": writer}).items():
-            m.submodules[name] = ResetInserter(sampler.starved)(part)
+        starved = Signal()
+        for name, part in {"feeder": feeder, "pieces": pieces, "sponge": sponge}.items():
+            m.submodules[name] = ResetInserter(starved)(part)
         connect(m, feeder.read, flipped(self.read))
         connect(m, flipped(self.input), feeder.input)
         connect(m, feeder.o, pieces.i)
         connect(m, pieces.o, sponge.i)
-        for part in (sampler, sponge):
-            if "wipe" in part.signature.members:
-                connect(m, flipped(self.wipe), part.wipe)
-        connect(m, sampler.o, sampled.i)
-        connect(m, sampled.o, writer.i)
+        if "wipe" in sponge.signature.members:
+            connect(m, flipped(self.wipe), sponge.wipe)
         connect(m, emitted.o, flipped(self.output))
-        connect(m, writer.port, flipped(self.rows))
 
         front, back = Signal(OP), Signal(OP)
         has_front = Signal()
         has_back = Signal()
         fed = Signal()
-        sampling = Signal()
         replaying = feeder.endless
         issue, retire = self.engine.issue, self.engine.retire
 
@@ -95,40 +88,25 @@ class HashEngine(wiring.Component):
         ]
         with m.If(fires(feeder.op)):
             m.d.sync += [fed.eq(~replaying), replaying.eq(0)]
-        with m.If(fires(sampler.start)):
-            m.d.sync += sampling.eq(1)
         with m.If(retire.valid):
-            m.d.sync += [has_back.eq(0), sampling.eq(0)]
+            m.d.sync += has_back.eq(0)
         with m.If(moves):
             m.d.sync += [back.eq(front), has_back.eq(1), has_front.eq(0), fed.eq(0)]
         with m.If(fires(issue)):
             m.d.sync += [front.eq(issue.payload), has_front.eq(1)]
-        with m.If(sampler.starved):
-            m.d.sync += [replaying.eq(1), fed.eq(0), sampling.eq(0)]
+        with m.If(starved):
+            m.d.sync += [replaying.eq(1), fed.eq(0)]
 
         out = sponge.o
-        written = Signal()  # the polynomial is in memory, though the sampler may still be skipping
         ended = Signal()  # the output's last piece is in the queue
         m.d.comb += [
-            sampler.start.payload.eq(back.variant),
-            sampler.i.payload.eq(out.payload),
-            sponge.skip.eq(sampler.skip),
-            writer.slot.eq(back.d),
             emitted.i.payload.eq(out.payload),
             self.write.payload.addr.eq(back.address >> 3),
             self.write.payload.data.eq(out.payload.data),
             self.write.payload.mask.eq(byte_mask(out.payload.size)),
         ]
         with m.If(has_back), m.Switch(back.code):
-            with m.Case(Code.SAMPLE):
-                m.d.comb += [
-                    sampler.start.valid.eq(~sampling),
-                    sampler.i.valid.eq(out.valid),
-                    out.ready.eq(sampler.i.ready),
-                    retire.valid.eq((written | writer.done) & sampler.start.ready),
-                ]
-                m.d.sync += written.eq((written | writer.done) & ~retire.valid)
-            with m.Case(Code.SQUEEZE):
+            with m.Case(Code.SQUEEZE, Code.CHAIN):
                 m.d.comb += [
                     self.write.valid.eq(out.valid),
                     out.ready.eq(self.write.ready),
@@ -145,4 +123,37 @@ class HashEngine(wiring.Component):
                 m.d.comb += retire.valid.eq(1)
         with m.If(fires(self.write) & ~out.payload.last):
             m.d.sync += back.address.eq(back.address + 8)
+        if self._filters:
+            self._add_sampler(m, sponge, back, has_back & (back.code == Code.SAMPLE), starved)
         return m
+
+    def _add_sampler(self, m: Module, sponge: Any, op: Any, wanted: Value, starved: Signal) -> None:
+        sampler = Sampler(self._filters, self._lanes)
+        sampled = Fifo(sampler.o.payload.shape(), 2)
+        writer = RowWriter(self._geometry, self._lanes)
+        for name, part in {"sampler": sampler, "sampled": sampled, "writer": writer}.items():
+            m.submodules[name] = ResetInserter(starved)(part)
+        connect(m, flipped(self.wipe), sampler.wipe)
+        connect(m, sampler.o, sampled.i)
+        connect(m, sampled.o, writer.i)
+        connect(m, writer.port, flipped(self.rows))
+
+        retire = self.engine.retire
+        sampling = Signal()
+        written = Signal()  # the polynomial is in memory, though the sampler may still be skipping
+        m.d.comb += [
+            starved.eq(sampler.starved),
+            sampler.start.payload.eq(op.variant),
+            sampler.i.payload.eq(sponge.o.payload),
+            sponge.skip.eq(sampler.skip),
+            writer.slot.eq(op.d),
+        ]
+        with m.If(wanted):
+            m.d.comb += [
+                sampler.start.valid.eq(~sampling),
+                sampler.i.valid.eq(sponge.o.valid),
+                sponge.o.ready.eq(sampler.i.ready),
+                retire.valid.eq((written | writer.done) & sampler.start.ready),
+            ]
+            m.d.sync += written.eq((written | writer.done) & ~retire.valid)
+        m.d.sync += sampling.eq((sampling | fires(sampler.start)) & ~retire.valid & ~starved)

@@ -8,9 +8,10 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ...isa.encodings import Filter
+from ...isa.table import ENDS_HASH
 from ...params import HASHES
 from ..expressions import select
-from ..keccak.absorber import MESSAGE
+from ..keccak.absorber import CHAINED_MESSAGE, MESSAGE
 from ..memory.buffer import READ_PORT, BufferReader
 from ..op import OP, Code, is_one_of
 from ..streams import BYTES, fires
@@ -25,8 +26,8 @@ class Feeder(wiring.Component):
     value. It asks for its filter's budget of output or, if `endless`, for as much as it can use.
     """
 
-    def __init__(self, filters: Mapping[int, Filter]) -> None:
-        self._filters = filters
+    def __init__(self, filters: Mapping[int, Filter], chains: bool = False) -> None:
+        self._filters, self._chains = filters, chains
         super().__init__(
             {
                 "op": In(stream.Signature(OP)),
@@ -34,7 +35,7 @@ class Feeder(wiring.Component):
                 "read": Out(READ_PORT),
                 "input": In(stream.Signature(BYTES)),
                 "wants_input": Out(1),
-                "o": Out(stream.Signature(MESSAGE)),
+                "o": Out(stream.Signature(CHAINED_MESSAGE if chains else MESSAGE)),
             }
         )
 
@@ -54,6 +55,8 @@ class Feeder(wiring.Component):
             piece.function.eq(op.variant),
             piece.length.eq(Mux(op.code == Code.EMIT, op.value, op.size)),
         ]
+        if self._chains:
+            m.d.comb += piece.repeats.eq(Mux(op.code == Code.CHAIN, op.value, 0))
         value_size = Signal(3)
         with m.If(op.code == Code.SAMPLE), m.Switch(op.variant):
             for number, kind in self._filters.items():
@@ -95,7 +98,7 @@ class Feeder(wiring.Component):
                 self.o.valid.eq(self.op.valid),
                 piece.data.eq(Mux(op.last, big_endian, value)),
                 piece.size.eq(value_size),
-                piece.last.eq(is_one_of(op.code, "sample", "squeeze", "emit")),
+                piece.last.eq(is_one_of(op.code, "sample", *ENDS_HASH)),
                 self.op.ready.eq(self.o.ready),
             ]
         with m.If(fires(self.op)):
