@@ -93,6 +93,7 @@ class SlhDsa(KeyedDriver[SlhParams]):
         key, n = self._private_key(sk), self._params.n
         inputs = {} if deterministic else {"randomness": random_or(randomness, "randomness", n)}
         with rereadable(message) as again:
+            framed(again())  # so that a bad argument is refused before the core starts
             streams = [_Anew(lambda: framed(again()))]
             return self._run(Operation.SIGN, key, inputs, (), streams, bool(deterministic)).emitted
 

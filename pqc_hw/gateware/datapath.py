@@ -70,7 +70,7 @@ class Datapath(wiring.Component):
             self._add_polynomials(m, geometry, hasher, codec)
 
         # The scoreboard lets one engine at a time reach the host's streams.
-        users = [codec, hasher] if "receive" in built else [hasher]
+        users: list[Any] = [codec, hasher] if "receive" in built else [hasher]
         arbitrate(m, [user.output for user in users], self.output)
         for user in users:
             m.d.comb += user.input.valid.eq(self.input.valid)

@@ -157,7 +157,8 @@ _define(_C, "bne", 4 | 5 << 8, (RD, RS, TARGET),
 _define(_C, "bflag", 4 | 6 << 8, (TARGET,),
         "Wait for the codec. If the flag is set, clear it and go to `target`.", writes="flag flow")
 _define(_C, "seed", 5, (ADDRESS, SIZE),
-        "Name the bytes that each later `sample` hashes, and that the cursor reads.", writes="sponge")
+        "Name the bytes that each later `sample` hashes, and that the cursor reads.",
+        writes="sponge")
 _define(_C, "hash", 1 | 4 << 8, (FUNCTION,),
         "Begin a hash, which `squeeze`, `emit` or `chain` ends.", writes="sponge")
 

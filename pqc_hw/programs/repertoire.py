@@ -22,7 +22,7 @@ class Repertoire:
 
     options: Mapping[str, frozenset[Any]]
 
-    def __contains__(self, mnemonic: str) -> bool:
+    def __contains__(self, mnemonic: object) -> bool:
         return mnemonic in self.options
 
     def formats(self, *mnemonics: str) -> dict[int, Format]:

@@ -6,6 +6,7 @@ That gives the next root with no hash computed twice.
 
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 
 from ..isa.operands import Reg
 from ..isa.registers import KeySource
@@ -23,6 +24,9 @@ class SlhDsa:
     def __init__(self, trees: Trees, params: SlhParams) -> None:
         self._trees, self._asm, self._params = trees, trees.asm, params
         self._window = {name: region.address for name, region in window(params).items()}
+        # The digest has FORS's indices, the tree and the leaf, each in whole bytes.
+        parts = params.k * params.a, params.h - params.height, params.height
+        _, self._tree_end, self._leaf_end = accumulate(-(-bits // 8) for bits in parts)
 
     def keygen(self, source: KeySource) -> None:
         t, asm, p = self._trees, self._asm, self._params
@@ -105,16 +109,19 @@ class SlhDsa:
     def _digest(self, randomizer: int) -> None:
         """H_msg, and from it the ADRS of the FORS key pair."""
         t, asm, p = self._trees, self._asm, self._params
-        tree_bits = p.h - p.height
-        tree_end = -(-p.k * p.a // 8) + -(-tree_bits // 8)
-        leaf_end = tree_end + -(-p.height // 8)
         asm.hash("SHAKE256")
         asm.absorb(randomizer, p.n)
         asm.absorb(t.pk_seed, p.public_size)
         asm.absorbs(MESSAGE)
-        asm.squeeze(t.digest, leaf_end)
+        asm.squeeze(t.digest, self._leaf_end)
         self._start(0)
-        self._move_to(t.bit(t.digest + tree_end), tree_bits, t.bit(t.digest + leaf_end))
+        self.locate()
+
+    def locate(self) -> None:
+        """Move ADRS to the tree and the key pair that the digest names."""
+        t, p = self._trees, self._params
+        tree_end, leaf_end = (t.bit(t.digest + end) for end in (self._tree_end, self._leaf_end))
+        self._move_to(tree_end, p.h - p.height, leaf_end)
 
     def _move_to(self, tree_end: int, tree_bits: int, leaf_end: int) -> None:
         """Set the tree and the key pair in ADRS to the fields that end at these bits."""

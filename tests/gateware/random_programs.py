@@ -11,8 +11,8 @@ from pqc_hw.isa import Assembler, Reg, assemble
 from pqc_hw.isa.encodings import FORMATS, Transform
 from pqc_hw.isa.instruction import Instruction
 from pqc_hw.isa.operands import Choice
-from pqc_hw.isa.table import PLAIN, TABLE, Engine, moduli, moduli_of
-from pqc_hw.params import DSA_Q, HASHES, KEM_Q
+from pqc_hw.isa.table import PLAIN, TABLE, Engine, moduli, moduli_of, offered
+from pqc_hw.params import DSA_Q, FALCON_Q, HASHES, KEM_Q
 
 DATA = 3072  # bytes of the buffer in use
 
@@ -26,13 +26,16 @@ REDUCING = {KEM_Q: FORMAT["mod12"], DSA_Q: FORMAT["z20"], PLAIN: FORMAT["u24"]}
 ABSORBS, ENDS = ("absorb", "absorbv", "absorbs"), ("squeeze", "emit")
 FLOW = [name for name in TABLE if TABLE[name].uses("flow")]
 SPONGE = [name for name in TABLE if TABLE[name].uses("sponge")]
+STREAMS = [name for name in TABLE if TABLE[name].uses("streams")]
 
 
-def variants(mnemonic, q):
+def variants(mnemonic, q, config):
     """The formats or filters with which an instruction runs modulo `q`; `[None]` if it has none."""
+    if not offered(TABLE[mnemonic], config):
+        return []
     definition, options = TABLE[mnemonic], [None]
     for operand in definition.operands:
-        if operand.name in ("format", "filter", "split"):
+        if operand.name in ("format", "filter", "split", "coding"):
             options = operand.options.values()
     return [
         option
@@ -64,7 +67,7 @@ class Writer:
             self.inputs[name] = rng.randbytes(self._size(400))
         self._labels = (f"label{number}" for number in count())
         self._depth = 0
-        self._switch(q or rng.choice(moduli(config)))
+        self._switch(q or rng.choice(moduli(config) or [None]))
 
     def step(self, seed):
         """A random instruction. It has its own seed, so that a failing program can be shrunk."""
@@ -96,9 +99,12 @@ class Writer:
     def _any(self, excluded=()):
         if self._depth:  # the modulus must not depend on the path taken
             excluded = [*excluded, *(FLOW if self._depth == len(COUNTERS) else ["modulus"])]
-        names = [name for name in TABLE if name not in excluded and variants(name, self.q)]
+        names = [name for name in TABLE if name not in excluded and self._variants(name)]
         (mnemonic,) = self.rng.choices(names, map(_weight, names))
-        self.write(mnemonic, self.rng.choice(variants(mnemonic, self.q)))
+        self.write(mnemonic, self.rng.choice(self._variants(mnemonic)))
+
+    def _variants(self, mnemonic):
+        return variants(mnemonic, self.q, self.config)
 
     def _size(self, limit):
         edge = self.rng.choice([0, 8, 32, 72, 136, 168]) + self.rng.randint(-1, 1)
@@ -110,6 +116,8 @@ class Writer:
         if isinstance(operand, Choice):
             return self.rng.choice(list(operand.options.values()))
         if operand.role == "size" and operand.width > 2:
+            if operand.step > 1:
+                return 8 * self.rng.randint(1, 30)
             return self._size(400)
         return operand.decode(self.rng.getrandbits(operand.width))
 
@@ -135,11 +143,21 @@ class Writer:
 
     def _switch(self, q):
         self.q = q
+        if q is None:
+            return
         self.asm.modulus(q)
         for slot in self.slots:
-            self._append("unpack", d=slot, variant=REDUCING[q])
+            self._fill(slot)
             if q == DSA_Q:
                 self.asm.mul(slot, slot, slot)  # spreads it over the whole range
+
+    def _fill(self, slot):
+        if self.q == FALCON_Q:
+            self._append("seed", size=1024)
+            self.asm.seek(0)
+            self.asm.parse(slot, "point")
+        else:
+            self._append("unpack", d=slot, variant=REDUCING[self.q])
 
     def _trace(self):
         self._append("addi", rd=TRACE, value=TRACE)
@@ -156,19 +174,19 @@ class Writer:
         self._depth -= 1
 
     def _write_modulus(self, _):
-        self._switch(self.rng.choice(moduli(self.config)))
+        self._switch(self.rng.choice(moduli(self.config) or [None]))
 
     def _write_set(self, mnemonic):
         self._append(mnemonic, rd=self.rng.choice([Reg(0), VALUE]))
 
-    _write_addi = _write_set
+    _write_addi = _write_plus = _write_minus = _write_halve = _write_take = _write_set
 
     def _write_jump(self, mnemonic):
         self._append(mnemonic, target=(end := next(self._labels)))
         self._body()
         self.asm.label(end)
 
-    _write_beq = _write_bne = _write_bflag = _write_jump
+    _write_beq = _write_bne = _write_bodd = _write_bflag = _write_jump
 
     def _write_loop(self, _):
         counter = COUNTERS[self._depth]
@@ -213,6 +231,34 @@ class Writer:
 
     _write_absorb = _write_absorbv = _write_absorbs = _write_squeeze = _write_emit = _write_hash
 
+    def _write_chain(self, mnemonic):
+        size, repeats = self.rng.choice([8, 16, 24, 32]), self.rng.choice([0, 1, 3, 14])
+        self.asm.hash(self.rng.choice(["SHAKE128", "SHAKE256", "SHA3-256", "SHA3-384"]))
+        for part in size + 32, size if repeats else self._size(400):
+            self._append("absorb", size=part)
+        self.asm.set(VALUE, repeats + 256 * self.rng.getrandbits(4))
+        self._append(mnemonic, size=size, value=VALUE)
+
+    def _write_receive(self, mnemonic):
+        stream, count = self.rng.randrange(2), self.rng.randint(1, 3)
+        for left in reversed(range(count)):
+            self._append(mnemonic, value=stream, last=int(not left))
+            if left and self.rng.random() < 0.5:
+                self._any([*SPONGE, *FLOW, *STREAMS])
+
+    def _write_field(self, mnemonic, **given):
+        size = self._append("seed")["size"]
+        if mnemonic in ("zeros", "parse") and self.rng.random() < 0.7:
+            self.asm.seek(self.rng.randint(0, 8 * size))
+        if mnemonic != "parse" and self.rng.random() < 0.8:
+            given["value"] = self.rng.randint(0, size if mnemonic == "zeros" else 8 * size)
+        self._append(mnemonic, **given)
+        if self.rng.random() < 0.5:
+            self.asm.take(VALUE)
+            self.asm.plus(TRACE, VALUE)
+
+    _write_seek = _write_zeros = _write_parse = _write_field
+
     def _write_sample(self, mnemonic, variant):
         if self.rng.random() < 0.5:
             self._append("seed")
@@ -227,7 +273,7 @@ class Writer:
         slot = self._append(mnemonic, variant=variant)["d"]
         if variant.transform is Transform.RAW and self.q != PLAIN:  # it may not be reduced
             self._append("pack", a=slot, variant=variant)
-            self._append("unpack", d=slot, variant=REDUCING[self.q])
+            self._fill(slot)
 
     # On random data a check always fails, so each is often given data that passes it.
 
@@ -240,8 +286,8 @@ class Writer:
 
     def _write_norm(self, mnemonic, **given):
         if self.rng.random() < 0.6:
-            small = self.rng.choice(variants("sample", self.q))
-            given["a"] = self._append("sample", variant=small)["d"]
+            source = "parse" if self.q == FALCON_Q else "sample"
+            given["a"] = self._append(source, variant=self.rng.choice(self._variants(source)))["d"]
             given["value"] = self.rng.choice([1, 2, 3, 4, 5, 1664, 1665, 1 << 17])
         self._append(mnemonic, **given)
 

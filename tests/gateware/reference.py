@@ -1,6 +1,7 @@
 """What the blocks must compute, from libraries that share no code with this package."""
 
 import hashlib
+from functools import reduce
 
 from dilithium_py.polynomials.polynomials import PolynomialRing as DilithiumRing
 from kyber_py.polynomials.polynomials import PolynomialRing as KyberRing
@@ -8,12 +9,24 @@ from kyber_py.polynomials.polynomials import PolynomialRing as KyberRing
 KYBER, DILITHIUM = KyberRing(), DilithiumRing()
 RINGS = {ring.q: ring for ring in (KYBER, DILITHIUM)}
 
+# No library has a transform of degree 256 modulo 12289, so it is the values at these roots.
+ROOTS = [pow(7**4, 2 * int(f"{n:08b}"[::-1], 2) + 1, 12289) for n in range(256)]
+
+
+def _value(poly, x):
+    return reduce(lambda total, term: (total * x + term) % 12289, reversed(poly), 0)
+
 
 def ntt(poly, q):
+    if q not in RINGS:
+        return [_value(poly, root) for root in ROOTS]
     return RINGS[q](list(poly)).to_ntt().coeffs
 
 
 def intt(poly, q):
+    if q not in RINGS:
+        terms = list(zip(poly, (pow(root, -1, q) for root in ROOTS), strict=True))
+        return [sum(y * pow(x, j, q) for y, x in terms) * pow(256, -1, q) % q for j in range(256)]
     return RINGS[q](list(poly), is_ntt=True).from_ntt().coeffs
 
 

@@ -151,6 +151,7 @@ def one_instruction(mnemonic, q, variant):
     asm.seed(data, 64)
     values = {"d": 0, "a": 1, "b": 2, "address": data + 3072, "size": 32, "rs": Reg(1)}
     values |= {"bound": 1000, "nonce": Reg(1), "omega": 80, "row": 0, "last": 1}
+    values |= {"way": "back", "first": 1, "offset": 4, "width": 12, "value": 24}
     operands = (values.get(each.name, variant) for each in TABLE[mnemonic].operands)
     asm.append(mnemonic, *operands)
     return asm.assemble()
@@ -163,6 +164,7 @@ def test_only_rejection_sampling_and_hint_lists_depend_on_data(profile):
         name for name, each in TABLE.items() if each.engine in (Engine.ARRAY, Engine.CODEC)
     ]
     mnemonics.remove("require")  # it is a branch
+    mnemonics.remove("receive")  # the host sets its pace
     varying = set()
 
     def run(program, data):
@@ -170,7 +172,12 @@ def test_only_rejection_sampling_and_hint_lists_depend_on_data(profile):
 
     with core(profile) as hw:
         for q, mnemonic in product(moduli(hw.config), [*mnemonics, "sample"]):
-            for variant in variants(mnemonic, q):
+            for variant in variants(mnemonic, q, hw.config):
                 if len(traces(hw, partial(run, one_instruction(mnemonic, q, variant)), inputs)) > 1:
                     varying.add(variant.distribution if mnemonic == "sample" else mnemonic)
-    assert varying == {Distribution.UR, Distribution.UE, Distribution.SIB, "gethint", "puthint"}
+    expected = {Distribution.UR, Distribution.UE, Distribution.SIB, "gethint", "puthint"}
+    assert varying == expected | ({"parse"} if profile == "fast" else set())
+
+
+def test_slh_dsa_keygen(hw):
+    assert len(traces(hw, hw.slh_dsa("SHAKE-128f").keygen, [bytes(48), SEED[:48]])) == 1

@@ -12,6 +12,7 @@ def _of(*names: str) -> tuple[str, ...]:
 _ARRAY = _of("arith/test_ntt", "arith/test_array")
 _SAMPLER = _of("sampler/test_filters", "sampler/test_engine")
 _KECCAK = _of("keccak/test_permutation", "keccak/test_sponge", "keccak/test_variants")
+_KECCAK += _of("keccak/test_chains")
 _SHELL = _of("bus/test_shell", "bus/test_mapped")
 _SEQUENTIAL = _of(*(f"sequential/test_{n}" for n in ("hints", "codec", "sampling", "arithmetic")))
 
@@ -48,6 +49,11 @@ _TESTS = {
     "codec/encoder.py": _of("codec/test_encoder"),
     "codec/formats.py": _of("codec/test_decoder", "codec/test_encoder"),
     "codec/rounding.py": _of("codec/test_rounding", "codec/test_encoder"),
+    "codec/courier.py": _of("codec/test_courier"),
+    "codec/squares.py": _of("codec/test_squares"),
+    **dict.fromkeys(
+        ("codec/bits.py", "codec/parser.py", "codec/scanner.py"), _of("codec/test_scanner")
+    ),
     "codec/*": _CORE,
     "control/decoder.py": _of("control/test_decoder"),
     "control/fetch.py": _of("control/test_fetch"),

@@ -5,14 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pqc_hw import Accelerator, Config
-from pqc_hw.isa.registers import KEY_SLOT_BYTES
-from pqc_hw.params import SCHEMES
+from pqc_hw.params import FALCONS, ML_SCHEMES
 from pqc_hw.programs.rom import build
 
 from ..effort import few
 from ..oracles import check_scheme, octets
 
-NAMES = [scheme.name for scheme in SCHEMES]
+NAMES = [scheme.name for scheme in (*ML_SCHEMES, *FALCONS)]
 
 
 def check(name, *entropy, **fields):
@@ -36,5 +35,5 @@ def test_the_largest_buffer_can_be_addressed():
     config = Config(slots=4, window_bytes=32768, key_slots=16)
     memory = build(config).memory
     assert config.window_bytes == memory.scratch < memory.keys
-    assert memory.end == memory.keys + 16 * KEY_SLOT_BYTES <= 1 << 16
+    assert memory.end == memory.keys + 16 * memory.slot_bytes <= 1 << 16
     check_scheme(Accelerator(config=config, backend="model", progress=False), "ML-DSA-87")

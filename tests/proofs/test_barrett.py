@@ -11,12 +11,12 @@ from amaranth.hdl._ast import Operator, Slice
 from pqc_hw.gateware.arith.barrett import barrett
 from pqc_hw.gateware.arith.moduli import Moduli
 from pqc_hw.gateware.arith.multiplier import Multiplier
-from pqc_hw.params import DSA_Q, KEM_Q
+from pqc_hw.params import DSA_Q, FALCON_Q, KEM_Q
 
 from .prover import Proof
 
-MODULI = Moduli((KEM_Q, DSA_Q), plain=True)
-POWERS = {KEM_Q: (1, 2**8, 2**10, 2**11), DSA_Q: (1, -(2**13), 2**23)}
+MODULI = Moduli((KEM_Q, FALCON_Q, DSA_Q), plain=True)
+POWERS = {KEM_Q: (1, 2**8, 2**10, 2**11), FALCON_Q: (1, 2**12, 2**13), DSA_Q: (1, -(2**13), 2**23)}
 
 
 def integer(value, x):

@@ -13,15 +13,15 @@ from pqc_hw.gateware.arith.moduli import Moduli
 from pqc_hw.gateware.memory.geometry import Geometry
 from pqc_hw.gateware.memory.polynomials import PolynomialMemory
 from pqc_hw.gateware.op import TAG, Code
-from pqc_hw.params import DSA_Q, KEM_Q, N
+from pqc_hw.params import DSA_Q, FALCON_Q, KEM_Q, N
 
 from ..harness import bench_of, paced, put, seeded, stall, watch
 from ..memories import from_rows, row_writes, to_rows
 from ..reference import intt, multiply_ntts, ntt
 from ..values import residues
 
-MODULI = Moduli((KEM_Q, DSA_Q), plain=True)
-KEM, DSA, PLAIN = range(3)
+MODULI = Moduli((KEM_Q, FALCON_Q, DSA_Q), plain=True)
+KEM, FALCON, DSA, PLAIN = range(4)
 SLOTS = 8
 
 POINTWISE = {
@@ -52,6 +52,8 @@ class Step(NamedTuple):
                 poly = ntt(a, q)
             case "INTT":
                 poly = intt(a, q)
+            case "TWIST":
+                poly = (x * pow(7, -j if self.value % 2 else j, q) for j, x in enumerate(a))
             case "BASEMUL":
                 poly = multiply_ntts(a, b)
             case "BASEMAC":
@@ -122,6 +124,7 @@ def check(parameters, position, names, rng):
             tag = min(set(TAG) - set(running))
             running[tag], slots[step.d] = step, step.result(slots, q)
             operands = {role: getattr(step, role) for role in ("d", "a", "b", "value")}
+            operands["last"] = step.value % 2
             await put(ctx, engine.issue, {"tag": tag, "code": Code[name], **operands})
 
     async def verify(ctx):
@@ -142,6 +145,7 @@ TRANSFORMS, BASE = ["NTT", "INTT"], ["BASEMUL", "BASEMAC"]
 ARITHMETIC, LOGIC = list(POINTWISE)[:7], list(POINTWISE)[7:]
 INSTRUCTIONS = {
     KEM: TRANSFORMS + BASE + ARITHMETIC,
+    FALCON: TRANSFORMS + ARITHMETIC + ["TWIST"] * 4,
     DSA: TRANSFORMS + ARITHMETIC,
     PLAIN: ARITHMETIC + LOGIC,
 }
@@ -157,7 +161,7 @@ SWEEP = [(radix, depth, 1 << depth % 3, "enable") for radix in (2, 4, 16) for de
 )
 @seeded(1)
 def test_every_instruction_interleaved(parameters, position, rng):
-    names = INSTRUCTIONS[position]
+    names = [name for name in INSTRUCTIONS[position] if name != "TWIST" or parameters[0] > 2]
     check(parameters, position, rng.sample(names, len(names)), rng)
 
 

@@ -11,12 +11,14 @@ from pqc_hw.isa.instruction import Instruction
 from pqc_hw.isa.operands import SCALARS, Choice, Scalar
 from pqc_hw.isa.registers import Fault
 from pqc_hw.isa.table import MODULUS, PLAIN, TABLE
-from pqc_hw.params import DSA_Q, KEM_Q
+from pqc_hw.params import DSA_Q, FALCON_Q, KEM_Q
 
 from ..harness import bench_of, seeded
 
 CONFIGS = {
-    (KEM_Q, DSA_Q, PLAIN): Config(),
+    (KEM_Q, FALCON_Q, DSA_Q, PLAIN): Config(),
+    (FALCON_Q, PLAIN): Config(algorithms=("Falcon-512",)),
+    (): Config(algorithms=("SLH-DSA-SHAKE-128s",)),
     (KEM_Q,): Config(algorithms=("ML-KEM-768",), logic=False),
     (DSA_Q, PLAIN): Config(algorithms=("ML-DSA-65",)),
 }
@@ -27,7 +29,11 @@ def fault_of(word, available, current):
         instruction = Instruction.decode(word)
     except ProgramError:
         return Fault.INSTRUCTION
-    variant = instruction.values.get("variant")
+    families, variant = instruction.definition.families, instruction.values.get("variant")
+    if families and not any(name.startswith(families) for name in CONFIGS[available].algorithms):
+        return Fault.INSTRUCTION
+    if not available and instruction.values.keys() & set("dab"):
+        return Fault.INSTRUCTION
     needs = set(instruction.definition.moduli)
     if getattr(variant, "modulus", None):
         needs = {variant.modulus}
@@ -52,6 +58,10 @@ def fields_of(instruction, available, scalars):
         elif isinstance(value, Reg):
             value = (scalars[value.index] + value.offset) % 2 ** getattr(operand, "wrap", 32)
         fields[operand.role] = value
+    if instruction.mnemonic == "put":
+        fields["size"] = 8
+    if instruction.mnemonic == "field":
+        fields["variant"] %= 32
     if "row" in fields:
         fields["size"] = fields["value"] + fields["row"] + 1
     return fields

@@ -19,7 +19,7 @@ class Described(wiring.Component):
     """The scoreboard, taking plain instructions."""
 
     def __init__(self, overlap):
-        self.board = Scoreboard(overlap)
+        self.board = Scoreboard(overlap, shared_streams=True)
         super().__init__({"i": In(stream.Signature(OP))})
 
     def elaborate(self, platform):
@@ -55,7 +55,8 @@ class Op(NamedTuple):
     def places(self, roles):
         slots = {("slot", self.fields[role]) for role in roles & set("dab")}
         span = range(self.fields["address"], self.fields["address"] + self.fields["size"])
-        return slots | {("byte", n) for n in span if roles & {"address", "seed"}}
+        octets = {("byte", n) for n in span if roles & {"address", "seed"}}
+        return slots | octets | roles & {"streams"}
 
     def disturbs(self, other):
         touched = other.places(other.definition.reads | other.definition.writes)
