@@ -62,8 +62,24 @@ def test_the_spelling_and_order_of_algorithms_do_not_matter():
         (["ML-KEM-512"], (KEM_Q,), 12),
         (["ML-DSA-44"], (DSA_Q,), 23),
         (["ML-DSA-44", "ML-KEM-512"], (KEM_Q, DSA_Q), 23),
+        (["Falcon-512", "SLH-DSA-SHAKE-128s"], (12289,), 14),
+        (["SLH-DSA-SHAKE-128s"], (), 0),
     ],
 )
 def test_the_algorithms_decide_the_datapath(algorithms, moduli, width):
     config = Config(algorithms=algorithms)
     assert (config.moduli, config.width) == (moduli, width)
+
+
+@pytest.mark.parametrize(
+    ("fields", "families", "refused"),
+    [
+        ({"keccak": "lane-serial"}, {"Falcon"}, "SLH-DSA-SHAKE-128s"),
+        ({"radix": 2, "filter_lanes": 2, "codec_lanes": 2}, {"SLH-DSA"}, "Falcon-512"),
+        ({"operations": ["keygen"]}, {"SLH-DSA"}, "Falcon-512"),
+    ],
+)
+def test_all_algorithms_means_all_that_the_core_can_run(fields, families, refused):
+    assert Config(**fields).families == {"ML-KEM", "ML-DSA"} | families
+    with pytest.raises(ConfigError, match=f"for {refused}, which is in algorithms"):
+        Config(**fields, algorithms=["ML-KEM-512", refused])

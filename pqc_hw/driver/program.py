@@ -72,6 +72,6 @@ def run(
     )
     outcome = device.execute(job)
     outputs = dict(zip(program.outputs, outcome.outputs, strict=True))
-    if any(instruction.mnemonic == "emit" for instruction in instructions):
+    if any(instruction.mnemonic in ("emit", "send") for instruction in instructions):
         outputs[EMITTED] = outcome.emitted
     return outputs

@@ -129,7 +129,7 @@ class Assembler:
 
     def _claim(self, name: str) -> str:
         if name == EMITTED:
-            raise ProgramError(f"the name {name!r} is reserved for what `emit` sends")
+            raise ProgramError(f"the name {name!r} is reserved for the output stream")
         if name in self._names:
             raise ProgramError(f"the name {name!r} is already in use")
         self._names.add(name)

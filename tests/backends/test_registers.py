@@ -183,6 +183,13 @@ class TestStopping:
         assert not host.residue()
 
 
+def test_the_counter_stands_once_a_command_has_ended(host):
+    assert not host.run("wait")
+    cycles = host.read(regs.CYCLES)
+    assert (cycles > 0) == host.backend.counts_cycles
+    assert [host.read(regs.CYCLES) for _ in range(3)] == [cycles] * 3
+
+
 def test_a_program_cannot_read_what_a_secret_operation_left(host):
     host.put(Algorithm.ML_DSA_87, seed=SEED)
     assert not host.command(Algorithm.ML_DSA_87, Operation.SIGN, key_source=KeySource.SEED)

@@ -28,6 +28,23 @@ BETWEEN = {
     "lanes-beside-an-array": replace(
         PROFILES["compact"], keccak="lane-serial", slots=6, slot_groups=2
     ),
+    # The smallest that each of the other families allows.
+    "slh-dsa-alone": Config(
+        radix=2,
+        keccak="folded",
+        filter_lanes=1,
+        codec_lanes=1,
+        buffer_width=16,
+        algorithms=["SLH-DSA-SHAKE-128f"],
+    ),
+    "falcon-in-four-slots": Config(
+        radix=4,
+        slots=4,
+        filter_lanes=1,
+        codec_lanes=1,
+        buffer_width=32,
+        algorithms=[*SMALLEST, "Falcon-512", "Falcon-1024"],
+    ),
     "sequential-and-wide": replace(
         PROFILES["tiny"],
         keccak="folded",
