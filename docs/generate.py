@@ -9,7 +9,7 @@ from pathlib import Path
 from pqc_hw.cfu import manual as cfu_manual
 from pqc_hw.config import PROFILES, Config, allowed
 from pqc_hw.isa import manual
-from pqc_hw.params import DSAS, KEMS, Scheme
+from pqc_hw.params import DSAS, FALCONS, KEMS, SLH_DSAS, Scheme, lookup
 from pqc_hw.programs.layout import window
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
@@ -19,6 +19,12 @@ def _window(schemes: tuple[Scheme, ...]) -> str:
     return manual.regions({scheme.name: window(scheme) for scheme in schemes})
 
 
+def _shown(value: object, default: object) -> object:
+    if not isinstance(value, tuple):
+        return value
+    return "all" if value == default else ", ".join(dict.fromkeys(lookup(n).family for n in value))
+
+
 def _config() -> str:
     """Python keeps no docstring of a field, so they are read from the source."""
     rows = []
@@ -26,7 +32,7 @@ def _config() -> str:
         if isinstance(field, ast.AnnAssign):
             name = field.target.id
             values = (getattr(config, name) for config in PROFILES.values())
-            shown = ("all" if isinstance(value, tuple) else value for value in values)
+            shown = (_shown(value, getattr(Config(), name)) for value in values)
             meaning = " ".join(doc.value.value.split())
             rows.append([f"`{name}`", meaning, allowed(name), *shown])
     return manual.table(["Field", "Meaning", "Values", *(f"`{name}`" for name in PROFILES)], rows)
@@ -35,7 +41,7 @@ def _config() -> str:
 def refresh(text: str) -> str:
     """`text` with fresh content between each `<!-- generated: NAME -->` and `<!-- end -->`."""
     sections = manual.sections() | {
-        "window": f"{_window(KEMS)}\n\n{_window(DSAS)}",
+        "window": "\n\n".join(map(_window, (KEMS, DSAS, SLH_DSAS, FALCONS))),
         "config": _config(),
         **cfu_manual.sections(),
     }

@@ -73,7 +73,7 @@ def test_a_program_ends_with_exactly_one_halt():
         ("word", (1 << 32,), "an instruction word must be from 0 to 4294967295, not 4294967296"),
         ("input", ("x", 0), "the size of 'x' must be from 1 to 65536, not 0"),
         ("label", ("taken",), "the name 'taken' is already in use"),
-        ("output", ("stream", 8), "the name 'stream' is reserved for what `emit` sends"),
+        ("output", ("stream", 8), "the name 'stream' is reserved for the output stream"),
     ],
 )
 def test_errors_are_raised_by_the_call_that_causes_them(method, arguments, message):
