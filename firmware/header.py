@@ -10,8 +10,8 @@ from ..isa import registers, shell
 from ..isa.encodings import FILTERS
 from ..isa.operands import Choice, Location, Number, Operand
 from ..isa.table import FAULT, TABLE, VALUE
-from ..params import DSAS, HASHES, KEMS, N, Params
-from ..programs.layout import window
+from ..params import DSAS, FALCONS, HASHES, KEMS, SCHEMES, SLH_DSAS, FalconParams, N, Params
+from ..programs.layout import SIGNATURE, window
 
 _ENUMS: dict[str, type[enum.IntEnum]] = {
     "OPERATION_": registers.Operation,
@@ -64,11 +64,17 @@ def _algorithms() -> Iterator[str]:
     yield "/* Where each parameter set's byte strings lie in the window. */"
     yield _define("N", N)
     yield _define("MAX_KEY_SLOTS", CHOICES["key_slots"][-1])
-    for scheme in (*KEMS, *DSAS):
+    for scheme in SCHEMES:
         for name, region in window(scheme).items():
             yield f"#define {symbol(scheme)}_{name.upper()}_OFFSET {region.address}"
             yield f"#define {symbol(scheme)}_{name.upper()}_SIZE {region.size}"
-    for name, family in (("KEM", KEMS), ("DSA", DSAS)):
+    yield _define("FALCON_NONCE_SIZE", FalconParams.nonce_size)
+    yield "/* SLH-DSA's signatures are streamed. HASHES is roughly how many one takes. */"
+    yield _define("STREAM_SIGNATURE", SIGNATURE)
+    for p in SLH_DSAS:
+        yield f"#define {symbol(p)}_SIGNATURE_SIZE {p.signature_size}"
+        yield f"#define {symbol(p)}_HASHES {(16 * p.chains * p.d << p.height) + (3 * p.k << p.a)}"
+    for name, family in (("KEM", KEMS), ("DSA", DSAS), ("SLH_DSA", SLH_DSAS), ("FALCON", FALCONS)):
         yield _list(name, ((symbol(p), symbol(p).lower(), f'"{p.name}"') for p in family))
     yield _list("HASH", ((symbol(p), p.digest_size or 0, f'"{p.name}"') for p in HASHES))
 

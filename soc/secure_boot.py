@@ -9,10 +9,12 @@ from ..errors import ConfigError, InvalidKeyError
 from ..firmware.header import escaped
 from ..formats.keys import PublicKey, read_key
 from ..isa.registers import Algorithm
-from ..params import DSAS
+from ..params import DSAS, FALCONS, SLH_DSAS, DsaParams, FalconParams, SlhParams, lookup
 from .builder import Builder
 from .peripheral import Peripheral
 
+_Signature = DsaParams | SlhParams | FalconParams
+_SCHEMES: tuple[_Signature, ...] = (*DSAS, *SLH_DSAS, *FALCONS)
 _BRIDGES = ("uartbone", "jtagbone", "etherbone", "spibone")
 
 
@@ -35,13 +37,19 @@ class _Audit(Module):
             raise ConfigError(f"{holes[0]} would bypass secure boot; remove it, or give debug=True")
 
 
-def _read(key: bytes | str | Path) -> PublicKey:
+def _read(key: bytes | str | Path, algorithm: str | None) -> tuple[_Signature, bytes]:
+    schemes = [each for each in _SCHEMES if algorithm is None or each == lookup(algorithm)]
+    if not schemes:
+        raise ConfigError(f"{algorithm} is not a signature scheme")
     if not isinstance(key, bytes):
-        return read_key(Path(key), PublicKey, DSAS)
-    for scheme in DSAS:
-        if len(key) == scheme.public_size:
-            return PublicKey(scheme, key)
-    raise InvalidKeyError(f"no ML-DSA public key has {len(key)} bytes")
+        found = read_key(Path(key), PublicKey, schemes)
+        key, schemes = found.data, [each for each in schemes if each == found.scheme]
+    match [each for each in schemes if len(key) == each.public_size]:
+        case [scheme]:
+            return scheme, key
+        case []:
+            raise InvalidKeyError(f"no {algorithm or 'signature'} public key has {len(key)} bytes")
+    raise ConfigError("a raw SLH-DSA key does not name its parameter set; give algorithm=")
 
 
 def add_secure_boot(
@@ -49,17 +57,21 @@ def add_secure_boot(
     public_key: bytes | str | Path,
     source: Literal["flash", "serial"],
     *,
+    algorithm: str | None = None,
     debug: bool = False,
 ) -> None:
     """Make the BIOS copy an image to `main_ram`, verify it there, and jump to it.
 
-    `public_key` is an ML-DSA key or its file. Flash is read at the constant `FLASH_BOOT_ADDRESS`.
+    `public_key` is an ML-DSA, SLH-DSA or Falcon key, or its file. `algorithm` is the parameter set
+    of a raw SLH-DSA key. Flash is read at the constant `FLASH_BOOT_ADDRESS`.
     With `debug`, a refused image leads on to LiteX's own boot paths and its console.
     """
-    key = _read(public_key)
+    scheme, key = _read(public_key, algorithm)
     core = getattr(soc, "pqc", None)
-    if not isinstance(core, Peripheral) or key.scheme not in core.config.schemes:
-        raise ConfigError(f"secure boot needs a core with {key.scheme.name}; call add_pqc first")
+    if not isinstance(core, Peripheral) or scheme not in core.config.schemes:
+        raise ConfigError(f"secure boot needs a core with {scheme.name}; call add_pqc first")
+    if "verify" not in core.config.operations:
+        raise ConfigError("secure boot needs a core whose operations include verify")
     if source not in ("flash", "serial"):
         raise ConfigError(f"source must be 'flash' or 'serial', not {source!r}")
     if source == "flash" and "FLASH_BOOT_ADDRESS" not in soc.constants:
@@ -68,9 +80,15 @@ def add_secure_boot(
         raise ConfigError("the SoC has no UART to take an image from")
     if "main_ram" not in soc.bus.regions:
         raise ConfigError("secure boot loads the image into main_ram, which this SoC lacks")
+    if isinstance(scheme, SlhParams) and soc.bus.regions["main_ram"].size <= scheme.signature_size:
+        raise ConfigError(
+            f"main_ram must hold the firmware and {scheme.signature_size:,} bytes more"
+        )
 
-    soc.add_constant("PQC_BOOT_KEY", escaped(key.data))
-    soc.add_constant("PQC_BOOT_ALGORITHM", int(Algorithm.of(key.scheme)))
+    soc.add_constant("PQC_BOOT_KEY", escaped(key))
+    soc.add_constant("PQC_BOOT_ALGORITHM", int(Algorithm.of(scheme)))
+    soc.add_constant("PQC_BOOT_SIGNATURE_SIZE", scheme.signature_size)
+    soc.add_constant(f"PQC_BOOT_WITH_{scheme.family.replace('-', '_')}")
     soc.add_constant(f"PQC_BOOT_FROM_{source}")
     if not debug:
         soc.add_constant("PQC_BOOT_LOCKED")

@@ -25,7 +25,9 @@ static int row(const char *group, const char *name, subject run, const void *wha
     unsigned polled, by_dma;
     TRY(time_call(run, what, false, &polled));
     TRY(time_call(run, what, true, &by_dma));
-    printf("%-11s %-16s %7u %7u %7u\n", group, name, (unsigned)pqc_cycles(&device), by_dma, polled);
+    unsigned core = pqc_cycles(&device);
+    int width = strlen(group) > 11 ? 27 - strlen(group) : 16;
+    printf("%-11s %-*s %7u %7u %7u\n", group, width, name, core, by_dma, polled);
     return PQC_OK;
 }
 
@@ -38,6 +40,8 @@ static int run_whole(const void *what) {
     const whole *it = what;
     return it->operation->run(it->set);
 }
+
+static int run_known(const void *what) { return verify_known(what, NULL); }
 
 typedef struct {
     const char *name;
@@ -81,7 +85,7 @@ static int bench_functions(const char *group, unsigned q) {
 }
 
 static int bench(int count, char **arguments) {
-    bool has[2] = {false, false};
+    unsigned has = 0;
     (void)count, (void)arguments;
     prepare_trial();
     timer0_en_write(0);
@@ -92,16 +96,19 @@ static int bench(int count, char **arguments) {
     printf("%-28s %7s %7s %7s\n", "Cycles", "core", "DMA", "polling");
     for (const algorithm *set = algorithms; set->family != HASH; set++) {
         if (!pqc_supports(&device, set->id)) continue;
-        has[set->family] = true;
+        const known_answer *known = answer_of(set);
+        if (known && known->signature) TRY(row(set->name, "verify", run_known, known));
+        if (!(set->family & (KEM | DSA))) continue;
+        has |= set->family;
         int error = PQC_OK;
         for (size_t n = 0; n < OPERATIONS && !error; n++) {
-            whole each = {set, &operations[set->family][n]};
+            whole each = {set, &operations_of(set)[n]};
             error = row(set->name, each.operation->name, run_whole, &each);
         }
         if (error != PQC_FAULT_UNSUPPORTED) TRY(error); /* the rest would lack their inputs */
     }
-    if (has[KEM]) TRY(bench_functions("q=3329", PQC_Q_3329));
-    if (has[DSA]) TRY(bench_functions("q=8380417", PQC_Q_8380417));
+    if (has & KEM) TRY(bench_functions("q=3329", PQC_Q_3329));
+    if (has & DSA) TRY(bench_functions("q=8380417", PQC_Q_8380417));
     TRY(row("SHAKE256", "32 to 96 bytes", run_shake, (size_t[]){32, 96}));
     return row("SHAKE256", "1952 to 48 bytes", run_shake, (size_t[]){1952, 48});
 }

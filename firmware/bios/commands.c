@@ -23,7 +23,7 @@ COMMAND(pqc_info, info, 0, "Show what the post-quantum core holds");
 static int run_operations(const algorithm *set) {
     printf("%s, with a throw-away key from the public test pattern\n", set->name);
     for (size_t n = 0; n < OPERATIONS; n++) {
-        const operation *each = &operations[set->family][n];
+        const operation *each = &operations_of(set)[n];
         TRY(each->run(set));
         printf("%s: %u cycles in the core\n", each->name, (unsigned)pqc_cycles(&device));
     }
@@ -41,22 +41,34 @@ static int kem(int count, char **arguments) {
 }
 COMMAND(pqc_kem, kem, 1, "ML-KEM on a test key: pqc_kem [SET]");
 
+/* An SLH-DSA signature goes to the end of main_ram. */
+static int borrow_ram(const algorithm *set) {
+#ifdef MAIN_RAM_BASE
+    if (set->output_size <= MAIN_RAM_SIZE) {
+        work.signature = (uint8_t *)(MAIN_RAM_BASE + MAIN_RAM_SIZE - set->output_size);
+        return PQC_OK;
+    }
+#endif
+    return fail("%s needs %u bytes of main_ram", set->name, (unsigned)set->output_size);
+}
+
 static int sign(int count, char **arguments) {
     const algorithm *set;
     uint8_t message[LINE_BYTES], digest[32];
-    TRY(choose(DSA, count ? arguments[0] : NULL, &set));
+    TRY(choose(DSA | SLH_DSA, count ? arguments[0] : NULL, &set));
     prepare_trial();
+    if (set->output_size > sizeof work.output) TRY(borrow_ram(set));
     if (count > 1) {
         work.message = message;
         work.message_size = sizeof message;
         TRY(parse_hex(arguments[1], message, &work.message_size));
     }
     TRY(run_operations(set));
-    TRY(pqc_hash(&device, PQC_SHA3_256, digest, sizeof digest, work.output, set->output_size));
+    TRY(pqc_hash(&device, PQC_SHA3_256, digest, sizeof digest, work.signature, set->output_size));
     print_hex("The signature is valid, and has the SHA3-256 ", digest, sizeof digest);
     return PQC_OK;
 }
-COMMAND(pqc_sign, sign, 2, "ML-DSA on a test key: pqc_sign [SET [HEX]]");
+COMMAND(pqc_sign, sign, 2, "ML-DSA or SLH-DSA on a test key: pqc_sign [SET [HEX]]");
 
 static int hash(int count, char **arguments) {
     const algorithm *function;

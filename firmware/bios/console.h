@@ -16,7 +16,8 @@
     }                                                           \
     define_command(name, name##_handler, help, SYSTEM_CMDS)
 
-typedef enum { KEM, DSA, HASH } family;
+/* They can be joined by |. */
+typedef enum { KEM = 1, DSA = 2, SLH_DSA = 4, FALCON = 8, HASH = 16 } family;
 
 /* `output_size` is that of a ciphertext, a signature or a digest. */
 typedef struct {
@@ -31,8 +32,8 @@ extern const algorithm algorithms[]; /* ends with one that has no name */
 
 void dispatch(const char *name, int (*run)(int, char **), int most, int count, char **arguments);
 int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* The algorithm of `family` that `name` stands for; the core's first if `name` is NULL. */
-int choose(family family, const char *name, const algorithm **chosen);
+/* The algorithm of `families` that `name` stands for; the core's first if `name` is NULL. */
+int choose(unsigned families, const char *name, const algorithm **chosen);
 /* `*size` is the room in `bytes`, and then their number. */
 int parse_hex(const char *text, uint8_t *bytes, size_t *size);
 void print_hex(const char *label, const uint8_t *bytes, size_t size);

@@ -2,6 +2,7 @@
 
 #include <bios/boot.h>
 #include <bios/init.h>
+#include <macros.h>
 #include <pqc_litex.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,8 +12,13 @@
 #ifdef PQC_BOOT_KEY
 
 #define HOST_WAIT_MS 1000
-#define SIZE_IF_CHOSEN(set, lower, name) +(set == PQC_BOOT_ALGORITHM ? set##_SIGNATURE_SIZE : 0)
-#define SIGNATURE_SIZE (0 PQC_EACH_DSA(SIZE_IF_CHOSEN))
+
+/* SLH-DSA's signature is too large for the stack, so it takes the end of main_ram. */
+#ifdef PQC_BOOT_WITH_SLH_DSA
+#define ROOM (MAIN_RAM_SIZE - PQC_BOOT_SIGNATURE_SIZE)
+#else
+#define ROOM MAIN_RAM_SIZE
+#endif
 
 #ifdef PQC_BOOT_LOCKED
 static const bool locked = true;
@@ -54,30 +60,54 @@ static void close_image(void) {}
 /* The header is not authentic yet, so nothing is written outside main_ram on its word. */
 static bool fits(const pqc_image_header *header) {
     uint32_t start = header->load - MAIN_RAM_BASE, entry = header->entry - header->load;
-    return start < MAIN_RAM_SIZE && header->length <= MAIN_RAM_SIZE - start &&
-           entry < header->length;
+    return start < ROOM && header->length <= ROOM - start && entry < header->length;
+}
+
+static int verify(const pqc_image_header *header, const uint8_t *signature, size_t size) {
+    pqc_device device = PQC_LITEX_DEVICE(PQC);
+    const uint8_t *key = (const uint8_t *)PQC_BOOT_KEY;
+    const void *firmware = (const void *)(uintptr_t)header->load;
+    TRY(pqc_init(&device));
+#ifdef PQC_BOOT_WITH_FALCON
+    /* Falcon has no context to carry the header. */
+    struct {
+        pqc_image_header header;
+        uint8_t digest[64];
+    } message = {.header = *header};
+    TRY(pqc_hash(&device, PQC_SHA3_512, message.digest, sizeof message.digest, firmware,
+                 header->length));
+    return pqc_dsa_verify(&device, PQC_BOOT_ALGORITHM, signature, size, &message, sizeof message,
+                          NULL, 0, key);
+#else
+    return pqc_dsa_verify(&device, PQC_BOOT_ALGORITHM, signature, size, firmware, header->length,
+                          header, sizeof *header, key);
+#endif
 }
 
 /* Returns only with the reason for a refusal. What is verified is the copy that then runs. */
 static const char *try_image(void) {
-    pqc_device device = PQC_LITEX_DEVICE(PQC);
     pqc_image_header header;
-    uint8_t signature[SIGNATURE_SIZE];
+    uint32_t size = PQC_BOOT_SIGNATURE_SIZE;
+#ifdef PQC_BOOT_WITH_SLH_DSA
+    uint8_t *signature = (uint8_t *)(MAIN_RAM_BASE + ROOM);
+#else
+    uint8_t signature[PQC_BOOT_SIGNATURE_SIZE];
+#endif
 
     if (!open_image() || !read_image(&header, sizeof header)) return "no image";
     if (header.magic != PQC_IMAGE_MAGIC) return "not a signed image";
     if (header.version != PQC_IMAGE_VERSION) return "another version of the format";
     if (header.algorithm != PQC_BOOT_ALGORITHM) return "signed with another parameter set";
     if (!fits(&header)) return "it does not fit main_ram";
+#ifdef PQC_BOOT_WITH_FALCON
+    if (!read_image(&size, sizeof size)) return "it is cut off";
+    if (size > sizeof signature) return "its signature is too long";
+#endif
     void *firmware = (void *)(uintptr_t)header.load;
-    if (!read_image(signature, sizeof signature) || !read_image(firmware, header.length))
+    if (!read_image(signature, size) || !read_image(firmware, header.length))
         return "it is cut off";
 
-    const uint8_t *key = (const uint8_t *)PQC_BOOT_KEY;
-    int error = pqc_init(&device);
-    if (!error)
-        error = pqc_dsa_verify(&device, PQC_BOOT_ALGORITHM, signature, sizeof signature, firmware,
-                               header.length, &header, sizeof header, key);
+    int error = verify(&header, signature, size);
     if (error) return pqc_strerror(error);
     puts("Secure boot: the signature is valid");
     boot(0, 0, 0, header.entry);

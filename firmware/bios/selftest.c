@@ -1,17 +1,10 @@
-/* Known answers, which the model computed when the BIOS was built. */
+/* Known answers, which were put in when the BIOS was built. */
 
 #include <string.h>
 
 #include "trial.h"
 
 #define DIGEST_SIZE 32
-
-static const struct {
-    pqc_algorithm id;
-    char digest[DIGEST_SIZE + 1];
-} answers[] = {
-#include <pqc_known_answers.h>
-};
 
 /* The digest of one output, and then that of all so far. */
 typedef struct {
@@ -29,8 +22,12 @@ static int test_hash(const algorithm *function, transcript *log) {
     return record(log, work.output, size);
 }
 
+static int refused(const algorithm *set, int error) {
+    return error == PQC_ERROR_SIGNATURE ? PQC_OK : fail("%s: a bad signature passed", set->name);
+}
+
 static int test_scheme(const algorithm *set, transcript *log) {
-    const operation *steps = operations[set->family], *last = &steps[OPERATIONS - 1];
+    const operation *steps = operations_of(set), *last = &steps[OPERATIONS - 1];
     for (const operation *each = steps; each <= last; each++) TRY(each->run(set));
     TRY(record(log, work.public, set->public_size));
     TRY(record(log, work.private, set->private_size));
@@ -45,35 +42,59 @@ static int test_scheme(const algorithm *set, transcript *log) {
     int error = last->run(set);
     if (set->family == KEM)
         return error ? error : record(log, work.recovered, sizeof work.recovered);
-    return error == PQC_ERROR_SIGNATURE ? PQC_OK : fail("%s: a bad signature passed", set->name);
+    return refused(set, error);
 }
 
-static const char *known_answer(const algorithm *tested) {
-    for (size_t n = 0; n < COUNT(answers); n++)
-        if (answers[n].id == tested->id) return answers[n].digest;
-    return NULL;
+/* SLH-DSA's signatures take millions of cycles, and more memory than the BIOS has. */
+static int test_keygen(const algorithm *set, transcript *log) {
+    TRY(operations_of(set)->run(set));
+    TRY(record(log, work.public, set->public_size));
+    return record(log, work.private, set->private_size);
+}
+
+static int test_verify(const algorithm *set, const known_answer *known) {
+    int error = verify_known(known, NULL);
+    if (error == PQC_ERROR_SIGNATURE) return fail("%s: a good signature failed", set->name);
+    TRY(error);
+    return refused(set, verify_known(known, work.pattern));
+}
+
+static int test(const algorithm *each, const known_answer *known, const char **checks) {
+    transcript log = {0};
+    if (known->signature) {
+        *checks = "verify, bad signature";
+        return test_verify(each, known);
+    } else if (each->family == HASH) {
+        *checks = "digest";
+        TRY(test_hash(each, &log));
+    } else if (each->family == SLH_DSA) {
+        *checks = "keygen";
+        TRY(test_keygen(each, &log));
+    } else {
+        *checks = each->family == KEM ? "keygen, encaps, decaps, implicit rejection"
+                                      : "keygen, sign, verify, bad signature";
+        TRY(test_scheme(each, &log));
+    }
+    if (memcmp(known->digest, log.all, DIGEST_SIZE))
+        return fail("%s: not the known answer", each->name);
+    return PQC_OK;
 }
 
 static int selftest(int count, char **arguments) {
-    static const char *const checks[] = {
-        [KEM] = "keygen, encaps, decaps, implicit rejection",
-        [DSA] = "keygen, sign, verify, bad signature",
-        [HASH] = "digest",
-    };
     (void)count, (void)arguments;
     prepare_trial();
     for (const algorithm *each = algorithms; each->name; each++) {
         if (!pqc_supports(&device, each->id)) continue;
-        const char *answer = known_answer(each);
-        if (!answer) {
+        const known_answer *known = answer_of(each);
+        const char *checks;
+        if (known) {
+            TRY(test(each, known, &checks));
+            printf("%-11s ok: %s\n", each->name, checks);
+        } else if (each->family == SLH_DSA) {
+            printf("%-11s skipped: the core has no quick operation of it\n", each->name);
+        } else {
             printf("%-11s skipped: the core lacks some of its operations\n", each->name);
-            continue;
         }
-        transcript log = {0};
-        TRY(each->family == HASH ? test_hash(each, &log) : test_scheme(each, &log));
-        if (memcmp(answer, log.all, DIGEST_SIZE))
-            return fail("%s: not the known answer", each->name);
-        printf("%-11s ok: %s\n", each->name, checks[each->family]);
     }
     puts("Self-test passed");
     return PQC_OK;

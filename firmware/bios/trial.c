@@ -6,6 +6,7 @@ void prepare_trial(void) {
     for (size_t n = 0; n < sizeof work.pattern; n++) work.pattern[n] = n;
     work.message = work.pattern;
     work.message_size = 32;
+    work.signature = work.output;
 }
 
 static int kem_keygen(const algorithm *set) {
@@ -25,16 +26,34 @@ static int dsa_keygen(const algorithm *set) {
 }
 
 static int sign(const algorithm *set) {
-    return pqc_dsa_sign(&device, set->id, work.output, work.message, work.message_size, NULL, 0,
+    return pqc_dsa_sign(&device, set->id, work.signature, work.message, work.message_size, NULL, 0,
                         work.private, work.pattern);
 }
 
 static int verify(const algorithm *set) {
-    return pqc_dsa_verify(&device, set->id, work.output, set->output_size, work.message,
+    return pqc_dsa_verify(&device, set->id, work.signature, set->output_size, work.message,
                           work.message_size, NULL, 0, work.public);
 }
 
-const operation operations[2][OPERATIONS] = {
-    [KEM] = {{"keygen", kem_keygen}, {"encaps", encaps}, {"decaps", decaps}},
-    [DSA] = {{"keygen", dsa_keygen}, {"sign", sign}, {"verify", verify}},
-};
+const operation *operations_of(const algorithm *set) {
+    static const operation both[2][OPERATIONS] = {
+        {{"keygen", kem_keygen}, {"encaps", encaps}, {"decaps", decaps}},
+        {{"keygen", dsa_keygen}, {"sign", sign}, {"verify", verify}},
+    };
+    return both[set->family != KEM];
+}
+
+const known_answer *answer_of(const algorithm *tested) {
+    static const known_answer answers[] = {
+#include <pqc_known_answers.h>
+    };
+    for (size_t n = 0; n < COUNT(answers); n++)
+        if (answers[n].id == tested->id) return &answers[n];
+    return NULL;
+}
+
+int verify_known(const known_answer *known, const void *message) {
+    return pqc_dsa_verify(&device, known->id, (const uint8_t *)known->signature,
+                          known->signature_size, message ? message : known->message,
+                          known->message_size, NULL, 0, (const uint8_t *)known->public);
+}

@@ -58,24 +58,31 @@ static void send(pqc_device *dev, const pqc_step *step) {
     taken(dev);
 }
 
+/* It leaves off whenever the core goes back to work, so that no interrupt lasts for a signature. */
 static void receive(pqc_device *dev, const pqc_step *step) {
-    uint8_t *at = step_memory(dev, step);
-    size_t room = step->size;
+    uint8_t *out = step_memory(dev, step);
+    size_t done = dev->job.received;
     uint32_t streams;
-    do {
-        while (!((streams = REG(dev, STREAMS)) & PQC_STREAMS_RECEIVED))
-            if (!keep_waiting(dev)) return;
+    while ((streams = REG(dev, STREAMS)) & PQC_STREAMS_RECEIVED) {
         uint32_t bytes = REG(dev, RECEIVED);
-        for (size_t n = GET(PQC_STREAMS_SIZE, streams); n && room; n--, room--, bytes >>= 8)
-            *at++ = bytes;
+        for (size_t n = GET(PQC_STREAMS_SIZE, streams); n && done < step->size; n--, bytes >>= 8)
+            out[done++] = bytes;
         REG(dev, RECEIVE_NEXT) = 0;
-    } while (!(streams & PQC_STREAMS_LAST) && (room || keep_waiting(dev)));
+        if (streams & PQC_STREAMS_LAST) {
+            dev->job.received = 0;
+            return;
+        }
+        if (done == step->size && !keep_waiting(dev)) break;
+    }
+    if (!dev->job.polls--) dev->job.error = PQC_ERROR_TIMEOUT;
+    dev->job.received = done;
+    dev->job.next--;
 }
 
-/* The driver's lists name only stream 0. */
 static void serve(pqc_device *dev, const pqc_step *step, uint32_t status) {
     unsigned action = GET(PQC_STEP_ACTION, step->head), want = GET(PQC_STATUS_WANT, status);
-    if (action == PQC_ACTION_SEND && want == PQC_WANT_INPUT && !(status & PQC_STATUS_STREAM))
+    bool named = GET(PQC_STATUS_STREAM, status) == GET(PQC_STEP_STREAM, step->head);
+    if (action == PQC_ACTION_SEND && want == PQC_WANT_INPUT && named)
         send(dev, step);
     else if (action == PQC_ACTION_RECEIVE && want == PQC_WANT_OUTPUT)
         receive(dev, step);

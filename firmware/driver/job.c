@@ -42,6 +42,7 @@ int pqc_job_launch(pqc_device *dev) {
     } else {
         job->next = job->resume = job->steps;
         job->served = true;
+        job->received = 0;
         pqc_cpu_walk(dev);
     }
     return PQC_OK;

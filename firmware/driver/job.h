@@ -71,13 +71,23 @@ static inline void add_start(pqc_device *dev, pqc_algorithm algorithm, unsigned 
     add_keyed_start(dev, algorithm, operation, 0);
 }
 
+static inline void add_polls(pqc_device *dev, size_t count) {
+    if (__builtin_add_overflow(dev->job.polls, count, &dev->job.polls)) dev->job.polls = UINT32_MAX;
+}
+
+static inline void add_send_on(pqc_device *dev, unsigned stream, const void *data, size_t size,
+                               bool last) {
+    add_polls(dev, size);
+    uint32_t head = PQC_ACTION_SEND | PUT(PQC_STEP_STREAM, stream) | PUT(PQC_STEP_LAST, last);
+    add_step(dev, head, data, size);
+}
+
 static inline void add_send(pqc_device *dev, const void *data, size_t size, bool last) {
-    dev->job.polls += size;
-    add_step(dev, PQC_ACTION_SEND | PUT(PQC_STEP_LAST, last), data, size);
+    add_send_on(dev, 0, data, size, last);
 }
 
 static inline void add_receive(pqc_device *dev, void *data, size_t size) {
-    dev->job.polls += size;
+    add_polls(dev, size);
     dev->job.writes_memory = true;
     add_step(dev, PQC_ACTION_RECEIVE, data, size);
 }

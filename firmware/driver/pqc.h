@@ -49,7 +49,8 @@ typedef struct {
     void (*volatile on_done)(void *context);
     void *context;
     pqc_step steps[11];
-    uint32_t randomness[16];
+    size_t received; /* by the CPU, of the step that it is at */
+    uint32_t randomness[PQC_SLH_DSA_SHAKE_256F_SEED_SIZE / 4];
 #if UINTPTR_MAX > UINT32_MAX
     uint32_t upper[11]; /* of each step's address, for which the DMA's list has no room */
 #endif
@@ -62,7 +63,7 @@ typedef struct {
     void (*invalidate_cache)(void); /* called after the DMA has written memory; may be NULL */
     int (*random)(void *context, uint8_t *out, size_t size); /* 0 on success; may be NULL */
     void *random_context;
-    uint32_t patience; /* polls before a time-out, plus one per byte moved; 0 for the default */
+    uint32_t patience; /* polls before a time-out, plus more for long work; 0 for the default */
 
     pqc_job job;
 } pqc_device;
@@ -83,12 +84,15 @@ int pqc_zeroize(pqc_device *dev);
 /* Zeros that the compiler cannot drop. */
 void pqc_wipe(void *data, size_t size);
 
-/* ---- ML-KEM and ML-DSA ----
+/* ---- Key encapsulation and signatures ----
+ *
+ * The pqc_dsa_ calls take the sets of ML-DSA and SLH-DSA. pqc_dsa_verify also takes Falcon's, with
+ * no context, and a signature of at most PQC_FALCON_512_SIGNATURE_SIZE bytes and so on.
  *
  * A `seed` or `randomness` of NULL is drawn from the device's `random`. A seed has 64 bytes for
- * ML-KEM and 32 for ML-DSA; randomness has 32. */
+ * ML-KEM, 32 for ML-DSA and 3 n for SLH-DSA; randomness has 32, or n for SLH-DSA. */
 
-extern const uint8_t pqc_deterministic[32]; /* as the randomness of pqc_dsa_sign */
+extern const uint8_t pqc_deterministic[32]; /* pass this very pointer to pqc_dsa_sign */
 
 int pqc_kem_keygen(pqc_device *dev, pqc_algorithm set, uint8_t *pk, uint8_t *sk,
                    const uint8_t *seed);
@@ -108,7 +112,7 @@ int pqc_dsa_verify(pqc_device *dev, pqc_algorithm set, const uint8_t *sig, size_
 
 /* ---- Keys that stay in the core ---- */
 
-/* A key generation of either scheme, whose private key goes to a key slot and cannot be read.
+/* A key generation of any scheme, whose private key goes to a key slot and cannot be read.
  * With `lock`, the slot takes no other key until a zeroize. */
 int pqc_keygen_in_slot(pqc_device *dev, pqc_algorithm set, uint8_t *pk, unsigned slot,
                        const uint8_t *seed, bool lock);
@@ -118,7 +122,7 @@ const uint8_t *pqc_slot(unsigned slot);
  * NULL. Of consecutive calls with that very pointer, only the first then expands the key. */
 void pqc_keep_key(pqc_device *dev, const uint8_t *pk);
 
-/* ---- ML-KEM and ML-DSA without waiting ----
+/* ---- The same without waiting ----
  *
  * After a start that returns PQC_OK, leave the buffers alone until pqc_finish has returned. */
 

@@ -25,7 +25,7 @@ extern pqc_device *pqc_pqclean_device;
         return PQC_CLEAN(pqc_kem_decaps, set, ss, ct, sk);                                     \
     }
 
-#define PQC_CLEAN_DSA(set, prefix, name)                                                       \
+#define PQC_CLEAN_SIGN(set, prefix, name)                                                      \
     static inline int prefix##_crypto_sign_keypair(uint8_t *pk, uint8_t *sk) {                 \
         return PQC_CLEAN(pqc_dsa_keygen, set, pk, sk, NULL);                                   \
     }                                                                                          \
@@ -34,14 +34,20 @@ extern pqc_device *pqc_pqclean_device;
         int status = PQC_CLEAN(pqc_dsa_sign, set, sig, m, mlen, NULL, 0, sk, NULL);            \
         *siglen = status ? 0 : set##_SIGNATURE_SIZE;                                           \
         return status;                                                                         \
-    }                                                                                          \
+    }
+
+#define PQC_CLEAN_VERIFY(set, prefix, name)                                                    \
     static inline int prefix##_crypto_sign_verify(                                             \
         const uint8_t *sig, size_t siglen, const uint8_t *m, size_t mlen, const uint8_t *pk) { \
         return PQC_CLEAN(pqc_dsa_verify, set, sig, siglen, m, mlen, NULL, 0, pk);              \
     }
 
 PQC_EACH_KEM(PQC_CLEAN_KEM)
-PQC_EACH_DSA(PQC_CLEAN_DSA)
+PQC_EACH_DSA(PQC_CLEAN_SIGN)
+PQC_EACH_DSA(PQC_CLEAN_VERIFY)
+PQC_EACH_SLH_DSA(PQC_CLEAN_SIGN)
+PQC_EACH_SLH_DSA(PQC_CLEAN_VERIFY)
+PQC_EACH_FALCON(PQC_CLEAN_VERIFY)
 
 #ifdef __cplusplus
 }

@@ -1,20 +1,8 @@
-/* ML-KEM and ML-DSA. The CPU only checks lengths and frames the context. */
+/* ML-KEM and ML-DSA, and the way to the other signatures. The CPU only checks lengths and frames
+ * the context. */
 
-#include "job.h"
+#include "schemes.h"
 
-typedef struct {
-    uint16_t offset, size;
-} region;
-
-/* The short secrets lie before `public`. `output` is the ciphertext or the signature. */
-typedef struct {
-    region seed, randomness, secret, public, private, output;
-} layout;
-
-#define REGION(set, name) {set##_##name##_OFFSET, set##_##name##_SIZE}
-#define SHARED(set)                                                   \
-    .seed = REGION(set, SEED), .randomness = REGION(set, RANDOMNESS), \
-    .public = REGION(set, PUBLIC), .private = REGION(set, PRIVATE)
 #define KEM(set, lower, name) \
     {SHARED(set), .secret = REGION(set, SECRET), .output = REGION(set, CIPHERTEXT)},
 #define DSA(set, lower, name) {SHARED(set), .output = REGION(set, SIGNATURE)},
@@ -32,26 +20,21 @@ static inline const layout *dsa_layout(pqc_algorithm set) {
     return index < COUNT(dsas) ? &dsas[index] : NULL;
 }
 
-/* Only their addresses matter. */
-static const uint8_t slots[PQC_MAX_KEY_SLOTS];
-
-const uint8_t *pqc_slot(unsigned slot) { return slot < sizeof slots ? &slots[slot] : NULL; }
-
-static inline uint32_t in_slot(unsigned slot) {
-    return PUT(PQC_COMMAND_KEY_SOURCE, PQC_KEY_SLOT) | PUT(PQC_COMMAND_KEY_SLOT, slot);
+static inline const layout *signer_layout(pqc_algorithm set) {
+    return dsa_layout(set) ? dsa_layout(set) : pqc_slh_layout(set);
 }
+
+const uint8_t pqc_slots[PQC_MAX_KEY_SLOTS] = {0};
+
+const uint8_t *pqc_slot(unsigned slot) { return slot < sizeof pqc_slots ? &pqc_slots[slot] : NULL; }
 
 void pqc_keep_key(pqc_device *dev, const uint8_t *pk) {
     dev->job.kept = pk;
     dev->job.uses_kept = dev->job.used_kept = false;
 }
 
-static inline void load(pqc_device *dev, const region *where, const uint8_t *data) {
-    add_load(dev, where->offset, data, where->size);
-}
-
-/* These two return the command's fields for the key. A kept key is loaded like any other, since
- * the core decides whether it needs it. */
+/* Returns the command's fields for the key. A kept key is loaded like any other, since the core
+ * decides whether it needs it. */
 static inline uint32_t load_public(pqc_device *dev, const layout *at, const uint8_t *pk) {
     pqc_job *job = &dev->job;
     load(dev, &at->public, pk);
@@ -59,52 +42,22 @@ static inline uint32_t load_public(pqc_device *dev, const layout *at, const uint
     return job->uses_kept && job->used_kept ? PUT(PQC_COMMAND_KEY_SOURCE, PQC_KEY_SAME) : 0;
 }
 
-static inline uint32_t load_private(pqc_device *dev, const layout *at, const uint8_t *sk) {
-    uintptr_t slot = (uintptr_t)sk - (uintptr_t)slots;
-    if (slot < sizeof slots) return in_slot(slot);
-    load(dev, &at->private, sk);
-    return 0;
-}
-
-/* Begins a call with the load of `bytes`, which are drawn if they are NULL. */
-static inline int begin_with_random(pqc_device *dev, const region *where, const uint8_t *bytes) {
-    TRY(bytes ? pqc_job_begin(dev) : pqc_job_begin_drawing(dev, where->size));
-    load(dev, where, bytes ? bytes : (const uint8_t *)dev->job.randomness);
-    return PQC_OK;
-}
-
 static inline void store(pqc_device *dev, const region *where, uint8_t *data) {
     add_store(dev, where->offset, data, where->size);
 }
 
-static inline void wipe_short_secrets(pqc_device *dev, const layout *at) {
-    add_wipe(dev, 0, at->public.offset);
-}
-
-static inline void wipe_secrets(pqc_device *dev, const layout *at, bool from_slot) {
-    wipe_short_secrets(dev, at);
-    if (!from_slot) add_wipe(dev, at->private.offset, at->private.size);
-}
-
-static bool can_frame(const void *message, size_t size, const void *context, size_t context_size) {
-    return is_buffer(message, size) && is_buffer(context, context_size) && context_size <= 255;
-}
-
-/* M' of FIPS 204, algorithm 2, line 10. */
-static void frame(pqc_device *dev, const void *message, size_t size, const void *context,
-                  size_t context_size) {
-    uint8_t *prefix = dev->job.prefix;
-    prefix[0] = 0;
-    prefix[1] = context_size;
-    add_send(dev, prefix, sizeof dev->job.prefix, false);
-    if (context_size) add_send(dev, context, context_size, false);
-    add_send(dev, message, size, true);
+/* Begins a key generation. */
+static inline int begin_with_seed(pqc_device *dev, pqc_algorithm set, const layout *at,
+                                  const uint8_t *seed) {
+    TRY(begin_with_random(dev, &at->seed, seed));
+    if (set >= PQC_SLH_DSA_SHAKE_128S) pqc_slh_allow_time(dev, set);
+    return PQC_OK;
 }
 
 static int keygen(pqc_device *dev, pqc_algorithm set, const layout *at, uint8_t *pk, uint8_t *sk,
                   const uint8_t *seed) {
     if (!at || !pk || !sk) return PQC_ERROR_ARGUMENT;
-    TRY(begin_with_random(dev, &at->seed, seed));
+    TRY(begin_with_seed(dev, set, at, seed));
     add_start(dev, set, PQC_OPERATION_KEYGEN);
     store(dev, &at->public, pk);
     store(dev, &at->private, sk);
@@ -119,7 +72,7 @@ int pqc_kem_keygen_start(pqc_device *dev, pqc_algorithm set, uint8_t *pk, uint8_
 
 int pqc_dsa_keygen_start(pqc_device *dev, pqc_algorithm set, uint8_t *pk, uint8_t *sk,
                          const uint8_t *seed) {
-    return keygen(dev, set, dsa_layout(set), pk, sk, seed);
+    return keygen(dev, set, signer_layout(set), pk, sk, seed);
 }
 
 int pqc_kem_encaps_start(pqc_device *dev, pqc_algorithm set, uint8_t *ct, uint8_t *secret,
@@ -151,12 +104,13 @@ int pqc_dsa_sign_start(pqc_device *dev, pqc_algorithm set, uint8_t *sig, const v
                        size_t message_size, const void *context, size_t context_size,
                        const uint8_t *sk, const uint8_t *randomness) {
     const layout *at = dsa_layout(set);
-    if (!at || !sig || !sk || !can_frame(message, message_size, context, context_size))
-        return PQC_ERROR_ARGUMENT;
+    const text text = {message, context, message_size, context_size};
+    if (!sig || !sk || !can_frame(&text)) return PQC_ERROR_ARGUMENT;
+    if (!at) return pqc_slh_sign(dev, set, sig, &text, sk, randomness);
     TRY(begin_with_random(dev, &at->randomness, randomness));
     uint32_t slot = load_private(dev, at, sk);
     add_keyed_start(dev, set, PQC_OPERATION_SIGN, slot);
-    frame(dev, message, message_size, context, context_size);
+    frame(dev, &text);
     store(dev, &at->output, sig);
     wipe_secrets(dev, at, slot);
     return pqc_job_launch(dev);
@@ -166,14 +120,16 @@ int pqc_dsa_verify_start(pqc_device *dev, pqc_algorithm set, const uint8_t *sig,
                          const void *message, size_t message_size, const void *context,
                          size_t context_size, const uint8_t *pk) {
     const layout *at = dsa_layout(set);
-    if (!at || !pk || !can_frame(message, message_size, context, context_size))
-        return PQC_ERROR_ARGUMENT;
+    const text text = {message, context, message_size, context_size};
+    if (!pk || !can_frame(&text)) return PQC_ERROR_ARGUMENT;
+    if (set >= PQC_FALCON_512) return pqc_falcon_verify(dev, set, sig, sig_size, &text, pk);
+    if (!at) return pqc_slh_verify(dev, set, sig, sig_size, &text, pk);
     if (!sig || sig_size != at->output.size) return PQC_ERROR_SIGNATURE;
     TRY(pqc_job_begin(dev));
     dev->job.verifies = true;
     load(dev, &at->output, sig);
     add_keyed_start(dev, set, PQC_OPERATION_VERIFY, load_public(dev, at, pk));
-    frame(dev, message, message_size, context, context_size);
+    frame(dev, &text);
     return pqc_job_launch(dev);
 }
 
@@ -186,9 +142,9 @@ int pqc_kem_keygen(pqc_device *dev, pqc_algorithm set, uint8_t *pk, uint8_t *sk,
 
 int pqc_keygen_in_slot(pqc_device *dev, pqc_algorithm set, uint8_t *pk, unsigned slot,
                        const uint8_t *seed, bool lock) {
-    const layout *at = kem_layout(set) ? kem_layout(set) : dsa_layout(set);
+    const layout *at = kem_layout(set) ? kem_layout(set) : signer_layout(set);
     if (!at || !pk || !pqc_slot(slot)) return PQC_ERROR_ARGUMENT;
-    TRY(begin_with_random(dev, &at->seed, seed));
+    TRY(begin_with_seed(dev, set, at, seed));
     add_keyed_start(dev, set, PQC_OPERATION_KEYGEN, in_slot(slot) | PUT(PQC_COMMAND_LOCK, lock));
     store(dev, &at->public, pk);
     wipe_short_secrets(dev, at);

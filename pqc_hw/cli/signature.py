@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..formats.keys import PrivateKey, PublicKey, read_key, usable
 from ..formats.reading import read_binary
 from ..formats.writing import Output
-from ..params import FALCONS, FalconParams
+from ..params import FALCONS, DsaParams, FalconParams, SlhParams
 from .files import add_force, open_message, saving
 from .options import (
     SIGNERS,
@@ -66,17 +66,21 @@ def sign(args: Namespace) -> int:
     return SUCCESS
 
 
+def signature_sizes(scheme: DsaParams | SlhParams | FalconParams) -> range:
+    least = scheme.signature_size
+    if isinstance(scheme, FalconParams):
+        least = 1 + scheme.nonce_size + 9 * scheme.n // 8  # a coefficient takes 9 bits or more
+    return range(least, scheme.signature_size + 1)
+
+
 def verify(args: Namespace) -> int:
     """Check an ML-DSA, SLH-DSA or Falcon signature."""
     schemes = (*SIGNERS, *FALCONS)
     key = read_key(args.key, PublicKey, key_schemes(args, schemes))
     scheme = choose(key.scheme.name, schemes)
-    least = most = scheme.signature_size
-    if isinstance(scheme, FalconParams):
-        if args.context:
-            raise InputError("Falcon has no contexts; leave out --context")
-        least = 1 + scheme.nonce_size + 9 * scheme.n // 8  # a coefficient takes 9 bits or more
-    signature = read_binary(args.signature, sizes := range(least, most + 1))
+    if isinstance(scheme, FalconParams) and args.context:
+        raise InputError("Falcon has no contexts; leave out --context")
+    signature = read_binary(args.signature, sizes := signature_sizes(scheme))
     warn_if_long(args.backend, scheme, "verify")
     with open_message(args.message) as message, connect(args) as (hw, _):
         if isinstance(scheme, FalconParams):
@@ -85,7 +89,7 @@ def verify(args: Namespace) -> int:
             valid = signer(hw, scheme).verify(key.data, message, signature, args.context)
     detail = ran(hw)
     if len(signature) not in sizes:
-        right = f"{least:,} to " * (least < most) + f"{most:,}"
+        right = f"{sizes[0]:,} to " * (len(sizes) > 1) + f"{sizes[-1]:,}"
         detail += f": {len(signature):,} bytes, where {scheme.name} has {right}"
     print(f"{'Signature OK' if valid else 'BAD signature'} ({detail})")
     return SUCCESS if valid else FAILED

@@ -1,6 +1,7 @@
-"""The signed boot image: a header, an ML-DSA signature, and the firmware.
+"""The signed boot image: a header, a signature, and the firmware.
 
-The firmware is the signed message, and the header is its context.
+The firmware is the signed message, and the header is its context. Falcon has no contexts, so it
+signs the header followed by the firmware's digest. Its signature's length varies, and goes first.
 """
 
 import struct
@@ -9,9 +10,11 @@ from typing import Self
 
 from ..errors import InputError
 from ..isa.registers import Algorithm
+from ..params import FALCONS
 
 MAGIC = int.from_bytes(b"PQCI", "little")
 VERSION = 1
+FALCON_DIGEST = "SHA3-512"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,3 +47,8 @@ class Header:
     def __bytes__(self) -> bytes:
         words = astuple(self)
         return struct.pack(f"<{len(words)}I", *words)
+
+
+def assemble(header: Header, signature: bytes, firmware: bytes) -> bytes:
+    varies = header.algorithm in map(Algorithm.of, FALCONS)
+    return bytes(header) + struct.pack("<I", len(signature)) * varies + signature + firmware

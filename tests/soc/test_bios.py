@@ -8,7 +8,7 @@ import pytest
 from pqc_hw import CommandError
 from pqc_hw.isa.instruction import Instruction
 from pqc_hw.isa.operands import Reg
-from pqc_hw.params import ALGORITHMS, SCHEMES, KemParams
+from pqc_hw.params import ALGORITHMS, ML_SCHEMES, KemParams
 
 from ..oracles import DILITHIUM, KYBER
 
@@ -41,6 +41,13 @@ def test_sign(console):
     )
 
 
+@pytest.mark.slow
+def test_sign_with_slh_dsa(console, model):
+    dsa = model.slh_dsa("SHAKE-128f")
+    signature = dsa.sign(PATTERN[:48], b"abc", randomness=PATTERN[:16])
+    assert console.run("pqc_sign 128f 616263").endswith(hashlib.sha3_256(signature).hexdigest())
+
+
 def test_hash(console):
     assert console.run("pqc_hash") == hashlib.sha3_256().hexdigest()
     assert console.run("pqc_hash shake256 00fF") == hashlib.shake_256(b"\0\xff").hexdigest(64)
@@ -64,6 +71,7 @@ def test_zeroize(console, simulation):
     ("command", "message"),
     [
         ("pqc_kem ML-DSA-44", "no ML-DSA-44 for this command"),
+        ("pqc_sign Falcon-512", "no Falcon-512 for this command"),
         ("pqc_sign 44 abc", "abc is not up to 32 bytes in hex"),
         ("pqc_hash sha3-256 zz", "zz is not up to 32 bytes in hex"),
         ("pqc_info now", "at most 0 arguments"),
@@ -106,8 +114,9 @@ def test_a_call_costs_the_core_three_cycles_a_word_and_600(console):
     rows = re.findall(r"^(\S+) +(.+?) +(\d+) +(\d+) +(\d+)$", console.run("pqc_bench"), re.M)
     table = {(group, name): [*map(int, cycles)] for group, name, *cycles in rows}
     assert all(core < by_dma < polled for core, by_dma, polled in table.values())
-    assert len(table) == 3 * len(SCHEMES) + 2 * 6 + 11 + 2
-    for scheme in SCHEMES:
+    assert len(table) == 3 * len(ML_SCHEMES) + 3 + 2 * 6 + 11 + 2
+    assert {("SLH-DSA-SHAKE-128s", "verify"), ("Falcon-1024", "verify")} <= table.keys()
+    for scheme in ML_SCHEMES:
         for (group, operation), (core, by_dma, _) in table.items():
             if group == scheme.name:
                 assert by_dma <= core + 3 * words_moved(scheme, operation) + 600, (group, operation)

@@ -4,6 +4,7 @@ import hashlib
 import random
 import re
 import struct
+from dataclasses import asdict
 
 import pytest
 from pqc_hw.firmware.header import symbol
@@ -12,7 +13,8 @@ from pqc_hw.soc import SimSoC, Simulation, add_pqc
 from pqc_hw import Config
 from pqc_hw.formats.acvp.document import read_vectors
 from pqc_hw.isa.encodings import FILTERS
-from pqc_hw.params import DSA_Q, DSAS, KEM_Q, KEMS, N
+from pqc_hw.params import DSA_Q, DSAS, FALCONS, KEM_Q, KEMS, SLH_DSAS, N
+from pqc_hw.samples import samples
 
 from ..oracles import DILITHIUM, KYBER, schoolbook
 
@@ -25,8 +27,9 @@ def nist_case(folder, scheme, label, names, **wanted):
     prompts, results = (
         read_vectors(folder / f"{name}.json.gz").cases for name in ("prompt", "expectedResults")
     )
+    wanted["parameterSet"] = scheme.name
     answers = {case.number: case.fields for case in results}
-    cases = ({**answers[case.number], **case.fields} for case in prompts if case.params == scheme)
+    cases = ({**answers[case.number], **case.fields} for case in prompts)
     matching = (case for case in cases if wanted.items() <= case.items())
     case = min(matching, key=lambda case: len(case.get("message", "")))
     return {f"{label}_{name}": bytes.fromhex(case[name]) for name in names.split()}
@@ -53,6 +56,22 @@ def test_nist_vectors_of_ml_dsa(run_c, vectors, scheme):
     for label, passed in (("valid", True), ("forged", False)):
         data |= nist_case(verify, scheme, label, f"pk {signed}", preHash="pure", testPassed=passed)
     run_c("dsa.c", SET=symbol(scheme), **data)
+
+
+def test_slh_dsa_and_falcon(run_c, vectors):
+    data = nist_case(vectors / "acvp/SLH-DSA-keyGen-FIPS205", SLH_DSAS[1], "fast", "pk sk")
+    for label, scheme in (("small", SLH_DSAS[0]), ("falcon", FALCONS[0]), ("large", FALCONS[1])):
+        data |= {f"{label}_{name}": value for name, value in asdict(samples(scheme)[0]).items()}
+    run_c("verifier.c", **data)
+
+
+@pytest.mark.slow
+def test_nist_vectors_of_slh_dsa_signing(run_c, vectors):
+    where, names = (vectors / "acvp/SLH-DSA-sigGen-FIPS205", SLH_DSAS[1]), "sk message context"
+    data = nist_case(*where, "fixed", f"{names} signature", preHash="pure", deterministic=True)
+    names += " signature additionalRandomness"
+    data |= nist_case(*where, "hedged", names, preHash="pure", deterministic=False)
+    run_c("slh_sign.c", **data)
 
 
 def check_buffers(run_c, **where):

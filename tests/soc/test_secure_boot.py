@@ -6,6 +6,7 @@ import zlib
 import pytest
 from litex.soc.integration import builder as litex_builder
 from pqc_hw.soc import Builder, SimSoC, Simulation, add_pqc, add_secure_boot
+from pqcrypto.sign import falcon_512
 
 from pqc_hw import CommandError, Config, ConfigError, InvalidKeyError
 from pqc_hw.cli import main
@@ -33,12 +34,12 @@ def keys(tmp_path_factory):
 
 @pytest.fixture
 def build(keys, tmp_path):
-    def build(source, debug=False, **options):
+    def build(source, debug=False, key=keys / "owner.pub", **options):
         soc = SimSoC()
         # As on a board, LiteX would boot whatever it finds.
         del soc.constants["CONFIG_BIOS_NO_BOOT"]
         add_pqc(soc)
-        add_secure_boot(soc, keys / "owner.pub", source, debug=debug)
+        add_secure_boot(soc, key, source, debug=debug)
         return Simulation.build(soc, tmp_path / "soc", **options)
 
     return build
@@ -103,6 +104,33 @@ def test_from_flash(build, sign, firmware):
         assert not silence.value.output
 
 
+def check_flash(simulation, image, refusals):
+    with simulation.boot(flash=image) as console:
+        assert console.read_until(HELLO).endswith(HELLO)
+    for bad, reason in [(flip(image, -1), INVALID), (flip(image, ENTRY, 2), INVALID), *refusals]:
+        with simulation.boot(flash=bad) as console:
+            assert refusal(console) == reason
+
+
+@pytest.mark.slow
+def test_with_slh_dsa(build, sign, keys):
+    pqc_hw("keygen", "SLH-DSA-SHAKE-128f", "--public", keys / "slh.pub", "--private", keys / "slh")
+    simulation, image = build("flash", key=keys / "slh.pub"), sign("slh")
+    on_the_signature = struct.pack("<II", *[simulation.memories["main_ram"].stop - 17_088] * 2)
+    moved = image[:LOAD] + on_the_signature + image[HEADER:]
+    check_flash(simulation, image, [(moved, b"it does not fit main_ram")])
+
+
+@pytest.mark.slow
+def test_with_falcon(build, sign, keys):
+    public, private = falcon_512.generate_keypair()
+    (keys / "falcon").write_bytes(public)
+    (keys / "signature").write_bytes(falcon_512.sign(private, sign("falcon", "--to-sign")))
+    image = sign("falcon", "--signature", keys / "signature")
+    too_long = flip(image, HEADER + 1, 2), b"its signature is too long"
+    check_flash(build("flash", key=public), image, [too_long])
+
+
 def test_from_serial(build, sign, firmware):
     simulation, image = build("serial"), sign(firmware=SPIN)
     with simulation.boot(flash=litex_image(firmware)) as console:
@@ -152,3 +180,9 @@ def test_the_core_must_have_the_keys_parameter_set():
         add_secure_boot(soc, bytes(1312), "flash")
     with pytest.raises(InvalidKeyError, match="800 bytes"):
         add_secure_boot(soc, bytes(800), "flash")
+    with pytest.raises(ConfigError, match="needs a core with Falcon-512"):
+        add_secure_boot(soc, bytes(897), "flash")
+    with pytest.raises(ConfigError, match="give algorithm="):
+        add_secure_boot(soc, bytes(32), "flash")
+    with pytest.raises(ConfigError, match="needs a core with SLH-DSA-SHAKE-128s"):
+        add_secure_boot(soc, bytes(32), "flash", algorithm="slh-dsa-shake-128s")

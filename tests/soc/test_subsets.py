@@ -1,5 +1,6 @@
 """The BIOS beside a core that lacks some operations."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -19,6 +20,13 @@ def test_only_whole_schemes_have_known_answers():
     text = known_answers.generate(replace(Config.profile("tiny"), **SETTINGS))
     assert "PQC_ML_KEM_512" in text
     assert "PQC_ML_DSA_44" not in text
+
+
+def test_a_verifier_knows_the_stored_signatures():
+    names = ["SLH-DSA-SHAKE-128s", "SLH-DSA-SHAKE-128f", "Falcon-512"]
+    text = known_answers.generate(Config(algorithms=names, operations=["verify"]))
+    assert re.findall(r"PQC_(\w+), \.public", text) == ["SLH_DSA_SHAKE_128S", "FALCON_512"]
+    assert "128F" not in text
 
 
 @pytest.mark.slow
