@@ -40,7 +40,7 @@ static bool keep_waiting(pqc_device *dev) {
     return !dev->job.error && REG(dev, STATUS) & PQC_STATUS_BUSY;
 }
 
-static bool taken(pqc_device *dev) {
+static inline bool taken(pqc_device *dev) {
     while (REG(dev, STREAMS) & PQC_STREAMS_SENDING)
         if (!keep_waiting(dev)) return false;
     return true;
