@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sysconfig
 from collections.abc import Callable, Sequence
@@ -65,6 +66,8 @@ class Tool:
             except BaseException:
                 process.kill()
                 raise
+        if process.returncode < 0:
+            raise ToolError(f"{self.name} was stopped: {signal.strsignal(-process.returncode)}")
         if process.returncode:
             errors = [line.strip() for line in lines if "ERROR" in line]
             cause = errors[0] if errors else "".join(lines).strip()[-500:]

@@ -33,7 +33,7 @@ def test_unknown_profile(name):
         ({"radix": 2, "filter_lanes": 2}, "codec_lanes (4) cannot exceed radix (2)"),
         ({"algorithms": "ML-KEM-512"}, "algorithms must be a list of names"),
         ({"algorithms": ["RSA"]}, "algorithms: unknown algorithm 'RSA'"),
-        ({"algorithms": ["SHA3-256"]}, "at least one ML-KEM or ML-DSA parameter set"),
+        ({"algorithms": ["SHA3-256"]}, "at least one parameter set other than a hash"),
         ({"queue_depth": 0}, "queue_depth 0 needs radix 1"),
         ({"radix": 1, "filter_lanes": 1, "codec_lanes": 1}, "radix 1 needs overlap = False"),
         ({"operations": "verify"}, "operations must be a list of any of keygen, encaps,"),

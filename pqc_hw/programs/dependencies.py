@@ -120,6 +120,7 @@ class _Hazards:
                 yield "buffer", step.setup.values["address"], step.setup.size, False
             elif name == "seed":
                 yield "buffer", 0, 1 << ADDRESS.wrap, False
+                yield "sponge", 0, 1, False  # which a `seed` writes
             elif name == "rd":
                 yield "register", instruction.values[name].index, 1, True
             elif name != "sponge" or not self._hashes_move:

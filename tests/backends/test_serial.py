@@ -22,7 +22,7 @@ from pqc_hw.isa import registers as regs
 from pqc_hw.isa.link import Transfer
 
 from ..gateware.configs import BETWEEN
-from ..oracles import DILITHIUM, KYBER, check_scheme
+from ..oracles import DILITHIUM, KYBER, check_scheme, check_slh_dsa
 from .board import Board, compile_core
 
 CONFIG = replace(
@@ -328,3 +328,12 @@ def test_a_core_with_an_array_at_a_boards_divisor():
             source = ".stream text\nhash shake128\nemit 400\nhash shake128\nabsorbs text\nemit 9"
             expected = hashlib.shake_128().digest(400) + hashlib.shake_128(MESSAGE).digest(9)
             assert list(hw.run(source, {"text": MESSAGE}).values()) == [expected]
+
+
+@pytest.mark.slow
+def test_signatures_that_stream():
+    config = replace(PROFILES["compact"], algorithms=("SLH-DSA-SHAKE-128f",))
+    with Board(compile_core(config, DIVISOR), DIVISOR) as board:
+        board.to_board, board.to_host = Noise(7, 5000), Noise(8, 5000)
+        with Accelerator(backend=board.backend, progress=False) as hw:
+            check_slh_dsa(hw.slh_dsa("SHAKE-128f"), SEED)

@@ -68,7 +68,7 @@ def test_a_program_ends_with_exactly_one_halt():
         ("scale", (0, 0, 3), "rs must be a register, not 3"),
         ("addi", (Reg(1), Reg(1), 32768), "constant must be from -32768 to 32767, not 32768"),
         ("halt", (4096,), "value must be from 0 to 4095, not 4096"),
-        ("modulus", (17,), "q must be one of 3329, 8380417, plain, not 17"),
+        ("modulus", (17,), "q must be one of 3329, 8380417, 12289, plain, not 17"),
         ("unpack", (0, 0, "high4"), "t0, t1, not high4"),
         ("word", (1 << 32,), "an instruction word must be from 0 to 4294967295, not 4294967296"),
         ("input", ("x", 0), "the size of 'x' must be from 1 to 65536, not 0"),
