@@ -133,6 +133,10 @@ def _unpack(sample: int) -> dict[str, Any]:
     return probes | {"engines": _unpack_engines(probes["engines"])}
 
 
+def _leaves_open(receive: Instruction) -> bool:
+    return not any(value for operand, value in receive.operands if operand.name == "last")
+
+
 def _extend(spans: list[Span[_T]], start: int, end: int, what: _T) -> None:
     if spans and spans[-1].end == start and spans[-1].what == what:
         start = spans.pop().start
@@ -166,6 +170,7 @@ class _Reader:
         self._current: Execution | None = None  # in the decoder
         self._halted = False
         self._last_retired = State.IDLE
+        self._reading_later = False  # a stream is open, and so wanted, but no `receive` runs
 
     def read(self, probes: dict[str, Any], start: int, end: int) -> None:
         if probes["keccak"]:
@@ -185,6 +190,7 @@ class _Reader:
             if probe["issue"]:
                 engine.running[probe["issue_tag"]] = execution = engine.queued.popleft()
                 execution.start = start
+                self._reading_later &= execution.instruction.mnemonic != "receive"
                 self._trace.executions.append(execution)
         for (_, engine), probe in pairs:
             state = self._state(engine, probe, probes)
@@ -193,7 +199,12 @@ class _Reader:
             _extend(engine.states, start, end, state)
         for (kind, engine), probe in pairs:
             if probe["retire"]:
-                engine.running.pop(probe["retire_tag"]).end = end
+                execution = engine.running.pop(probe["retire_tag"])
+                execution.end = end
+                if execution.instruction.mnemonic == "receive":
+                    self._reading_later = _leaves_open(execution.instruction) and not any(
+                        each.instruction.mnemonic == "receive" for each in engine.running.values()
+                    )
                 self._last_retired = State[kind.name]
         if probes["dispatch"] and not self._sequential:
             self._dispatch()
@@ -227,7 +238,7 @@ class _Reader:
             return State.BUFFER
         if engine.queued and not probe["offered"]:
             return None
-        if probes["host"]:
+        if probes["host"] and not self._reading_later:
             return State.HOST
         if engine.running or engine.queued:
             return State.LATENCY

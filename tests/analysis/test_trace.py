@@ -157,3 +157,9 @@ def test_the_waveform_is_busy_for_as_long_as_the_engine_works(encaps, tmp_path):
         elif token.kind is TokenKind.CHANGE_SCALAR and token.data.id_code == wire:
             high = token.data.value == "1"
     assert (now, busy) == (encaps.cycles, encaps.totals(ARRAY)[State.WORKING])
+
+
+def test_a_signature_that_is_read_slowly_is_no_wait_for_the_host(hw):
+    found = trace(hw, lambda: bench.run_once(hw, lookup("SLH-DSA-SHAKE-128s"), "verify"))
+    assert found.cycles == hw.last_run.cycles
+    assert 0 < found.totals(ARRAY)[State.HOST] < found.cycles / 20
