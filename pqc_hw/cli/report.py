@@ -9,7 +9,7 @@ from ..backends import resolve
 from ..driver.accelerator import Accelerator
 from ..params import Scheme, SlhParams
 
-_LONG = 300  # seconds on Verilator that deserve a warning
+_LONG = 600  # seconds on Verilator that deserve a warning
 
 
 def ran(hw: Accelerator) -> str:
