@@ -81,12 +81,15 @@ build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
 		--expected $(VECTORS)/corners/$(*F)/expectedResults.json.gz --backend verilator
 
 # A report is kept only if its build succeeded, so a second run does just the rest.
-ROUTED := ecpix5 ecpix5-asic ecpix5-45f colorlight-i5 icebreaker icebreaker-verify
+ROUTED := ecpix5 ecpix5-asic ecpix5-45f ecpix5-verifier colorlight-i5 colorlight-i5-cfu \
+	icebreaker icebreaker-verify
 PACKED := ulx3s-25f orangecrab
 REPORTS := $(patsubst %,build/boards/%/report.json,$(ROUTED) $(PACKED))
 
 board-ecpix5-asic := ecpix5 --profile asic --no-cpu --clock 24
 board-ecpix5-45f := ecpix5 --device 45F
+board-ecpix5-verifier := ecpix5 --device 45F --config examples/boards/verifier.toml
+board-colorlight-i5-cfu := colorlight-i5 --cfu
 board-ulx3s-25f := ulx3s --device 25F
 board-icebreaker-verify := icebreaker --config examples/boards/ml-dsa-verify.toml
 

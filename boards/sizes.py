@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..config import PROFILES, Config
+from ..config import ML_ONLY, PROFILES, Config
 from ..errors import FitError
 from ..params import SCHEMES, KemParams
 from .devices import RESOURCES, Device
@@ -34,6 +34,8 @@ def _profile(name: str, cells: Counter[str]) -> Choice:
     return Choice(name, PROFILES[name].without_gate_cells(), cells)
 
 
+_ML_FAST = replace(PROFILES["fast"], algorithms=ML_ONLY)
+_WHOLE_FAST = _ecp5(66_000, 140, 112)  # it fits an 85F, but is too dense to route there
 _KEM_ONLY = "tiny with ML-KEM only"
 _TINY_KEM = replace(
     PROFILES["tiny"], algorithms=tuple(each.name for each in SCHEMES if isinstance(each, KemParams))
@@ -42,7 +44,7 @@ _TINY_KEM = replace(
 # The largest first.
 _CHOICES = {
     "ecp5": [
-        _profile("fast", _ecp5(58_900, 136, 104)),
+        Choice("fast with ML-KEM and ML-DSA only", _ML_FAST, _ecp5(58_900, 136, 104)),
         _profile("compact", _ecp5(25_800, 22, 39)),
         _profile("tiny", _ecp5(7000, 6, 31)),
         Choice(_KEM_ONLY, replace(_TINY_KEM, slots=16, window_bytes=8192), _ecp5(6000, 2, 14)),
@@ -116,7 +118,8 @@ def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = 
     """
     name = name_of(config)
     known = {each.name: each.cells for each in _CHOICES["ecp5"] if not each.config.sequential}
-    known["asic"] = Counter(MULT18X18D=known["fast"]["MULT18X18D"])  # the same array
+    known["fast"] = _WHOLE_FAST
+    known["asic"] = Counter(MULT18X18D=_CHOICES["ecp5"][0].cells["MULT18X18D"])  # the same array
     if name not in known:
         return
     cells = known[name]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from pqc_hw.boards.pll import Pll, settings
 from pqc_hw.soc.board import create
 
 from pqc_hw import Config, tools
+from pqc_hw.config import ML_ONLY
 
 VARIANTS = [(name, size) for name, board in BOARDS.items() for size in board.parts]
 
@@ -74,7 +76,8 @@ def test_a_refusal_comes_at_once_and_leaves_an_earlier_build(build, monkeypatch,
 
 @pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
 def test_the_default_is_the_largest_core_that_fits(size, profile):
-    assert find("ecpix5", size).default_config(cpu=True) == Config.profile(profile)
+    expected = replace(Config.profile(profile), algorithms=ML_ONLY)
+    assert find("ecpix5", size).default_config(cpu=True) == expected
 
 
 def test_the_output_must_be_a_directory(build):

@@ -67,7 +67,7 @@ def test_a_locked_key_signs_a_pipe_hedged_and_prehashed(alone):
     reader, writer = os.pipe()
     os.write(writer, MESSAGE)
     os.close(writer)
-    with open(reader, "rb") as pipe:
+    with os.fdopen(reader, "rb") as pipe:
         signature = dsa.sign(slot, pipe)
     assert alone.last_run.cycles <= 3_000_000
     oracle = slhdsa.PublicKey.from_digest(public, slhdsa.shake_128f)

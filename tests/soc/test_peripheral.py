@@ -1,6 +1,8 @@
 """`add_pqc` on SoCs other than the simulation's."""
 
 import json
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from litex_boards.targets import radiona_ulx3s
 from pqc_hw.soc import Builder, SimSoC, add_pqc, compile_firmware
 
 from pqc_hw import Config, ConfigError, FitError, ToolError
+from pqc_hw.config import ML_ONLY
 from pqc_hw.isa.shell import REGISTERS
 from pqc_hw.tools import Report
 
@@ -81,8 +84,8 @@ def ulx3s(size, **options):
 
 @pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
 def test_the_largest_profile_that_fits_is_taken_and_named(size, profile, capsys):
-    assert add_pqc(ulx3s(size)).config == Config.profile(profile)
-    assert f"pqc gets {profile}, the largest" in capsys.readouterr().err
+    assert add_pqc(ulx3s(size)).config == replace(Config.profile(profile), algorithms=ML_ONLY)
+    assert re.search(f"pqc gets {profile}.*, the largest", capsys.readouterr().err)
 
 
 def test_a_second_core_gets_what_is_left_and_a_25f_a_warning(capsys):

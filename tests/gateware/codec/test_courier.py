@@ -1,3 +1,5 @@
+from itertools import chain
+
 from pqc_hw.gateware.codec.courier import Courier
 from pqc_hw.gateware.op import Code
 
@@ -43,7 +45,7 @@ def take(streams, sizes, rng):
         watch(asked, taken, dut.stream * dut.wants_input),
     ]
     cut = [pieces(stream, rng) for stream in streams]
-    flags, _ = bench.run(program, send(dut.input, sum(cut, []), rng), background=background)
+    flags, _ = bench.run(program, send(dut.input, chain(*cut), rng), background=background)
     assert asked == [stream + 5 for stream, each in enumerate(cut) for _ in each]
     assert buffer[:MARGIN] == buffer[-MARGIN:] == margin
     return buffer[MARGIN:-MARGIN], flags
