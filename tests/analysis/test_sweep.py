@@ -67,6 +67,7 @@ def test_a_profile_replaces_the_base_and_a_repeat_is_skipped():
     first, second = combine("profile=fast,asic", "slots=8", "slot_groups=2", "ale_depth=3")
     assert (first.config.clock_gating, second.config) == ("enable", PROFILES["asic"])
     same = ("slots=8", "slot_groups=2", "ale_depth=3", "clock_gating=cell")
+    same = (*same, "algorithms=ML-KEM-512")
     assert combine("profile=fast,asic", *same)[1].reason.startswith("the same as profile=fast")
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from subprocess import PIPE
@@ -38,11 +39,17 @@ def test_a_closed_pipe_ends_it_quietly():
 def test_a_progress_bar_stays_out_of_the_results():
     terminal, device = os.openpty()
     environment = os.environ | {"TERM": "xterm"}
-    ended = subprocess.run(HASH, input=b"hello", stdout=PIPE, stderr=device, env=environment)
-    os.close(device)
-    with os.fdopen(terminal, "rb", buffering=0) as screen:
-        assert b"starting" in screen.read(4096)
-    assert ended.stdout.startswith(DIGEST)
+    with subprocess.Popen(HASH, stdin=PIPE, stdout=PIPE, stderr=device, env=environment) as process:
+        os.close(device)
+        process.stdin.write(b"hello")
+        process.stdin.close()
+        shown = b""
+        # Read all along, or a slow start fills the terminal's buffer. Linux ends it with an error.
+        with os.fdopen(terminal, "rb", buffering=0) as screen, suppress(OSError):
+            while piece := screen.read(4096):
+                shown += piece
+        assert process.stdout.read().startswith(DIGEST)
+    assert b"starting" in shown
 
 
 def test_help_loads_nothing_slow():
