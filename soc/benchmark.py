@@ -27,10 +27,10 @@ _TIMEOUT = 3600
 
 @dataclass(frozen=True)
 class Task:
-    """A call of the C `function`. Builds must agree on the first `compared` bytes of an output."""
+    """A call of the C `functions`. Builds must agree on the first `compared` bytes of an output."""
 
     name: str
-    function: str
+    functions: Sequence[str]
     call: Call
     builds: Sequence[str] = _ON_CPU
     compared: int | None = None
@@ -38,13 +38,15 @@ class Task:
     attempts: int | None = None
 
 
-def _kernel(name: str, function: str, size: int, *inputs: bytes, spare: int = 0) -> Task:
-    """It is timed on its second call, with warm caches."""
-    call = Call(function.removeprefix("pqc_").removeprefix("sw_"), (size + spare,), inputs)
-    return Task(name, function, replace(call, warm=True), compared=size)
+def _kernel(
+    name: str, function: str, size: int, *inputs: bytes, spare: int = 0, warm: bool = True
+) -> Task:
+    """One that is not `warm` takes so long that the state of the caches is lost in the count."""
+    call = Call(function.removeprefix("pqc_").removeprefix("sw_"), (size + spare,), inputs, warm=warm)
+    return Task(name, [function], call, compared=size)
 
 
-def kernels(config: Config) -> Iterator[Task]:
+def _lattice_kernels(config: Config) -> Iterator[Task]:
     rng = Random(0)
     moduli = {scheme.q for scheme in config.schemes}
 
@@ -70,6 +72,28 @@ def kernels(config: Config) -> Iterator[Task]:
         yield offloaded(_kernel(f"rejection-{q}", function, size, seed, spare=_SPARE), q)
 
 
+def _other_kernels() -> Iterator[Task]:
+    """The sizes are those of software/code_based.h."""
+    rng = Random(0)
+
+    def elements(number: int) -> bytes:
+        return struct.pack(f"<{number}H", *rng.sample(range(4096), number))
+
+    a, b = (rng.getrandbits(17669).to_bytes(4 * 553, "little") for _ in range(2))
+    workspace = bytes(4 * 8 * 576)
+    yield _kernel("karatsuba", "pqc_hqc128_multiply", len(a), a, b, workspace, warm=False)
+    errors = [*rng.sample(range(1, 256), 15), *bytes(31)]
+    yield _kernel("reed-solomon", "pqc_hqc128_rs_decode", 16, bytes(rng.sample(errors, 46)))
+    code = elements(64), elements(3488), rng.randbytes(3488 // 8)
+    yield _kernel("syndrome", "pqc_mceliece_syndrome", 256, *code, warm=False)
+    data = rng.randbytes(1024)
+    for bits in (128, 256):
+        task = _kernel(f"aes-{bits}", f"pqc_aes{bits}", len(data), rng.randbytes(bits // 8), data)
+        yield replace(task, functions=[f"pqc_aes{bits}_init", "pqc_aes_encrypt"])
+    for bits in (256, 512):
+        yield _kernel(f"sha-{bits}", f"pqc_sha{bits}", bits // 8, data)
+
+
 def operations(scheme: Scheme, config: Config) -> list[Task]:
     """With the outputs of the instruction-level model as the expected ones."""
     family = "kem" if isinstance(scheme, KemParams) else "dsa"
@@ -77,7 +101,7 @@ def operations(scheme: Scheme, config: Config) -> list[Task]:
     def task(name: str, outputs: tuple[bytes, ...], *inputs: bytes) -> Task:
         call = Call(f"{family}_{name}", tuple(map(len, outputs)), inputs, Algorithm.of(scheme))
         builds = [each for each in BUILDS if each != "core" or name in config.operations]
-        return Task(name, f"pqc_{call.name}", call, builds, expected=outputs)
+        return Task(name, [f"pqc_{call.name}"], call, builds, expected=outputs)
 
     rng = Random(scheme.name)
     seed, randomness = rng.randbytes(scheme.seed_size), rng.randbytes(32)
@@ -156,14 +180,14 @@ def measure(
             expected = agreed.setdefault((name, task.name), task.expected or outputs)
             if reply.status or outputs != expected:
                 fault = f"returned {reply.status}" if reply.status else "gave other outputs"
-                raise CommandError(f"{task.function} of {name} {fault} in the {build} build", "")
-            size = software.code_size(simulation.directory, archives, [task.function])
+                raise CommandError(f"{task.functions[-1]} of {name} {fault} in the {build} build", "")
+            size = software.code_size(simulation.directory, archives, task.functions)
             cost = Cost(reply.cycles, reply.instructions, size)
             costs.setdefault((name, task.name), {})[build] = cost
         for name, parts in tasks.items():
             if len(parts) > 1 and all(build in task.builds for task in parts):
                 each = [costs[name, task.name][build] for task in parts]
-                functions = [task.function for task in parts]
+                functions = [function for task in parts for function in task.functions]
                 costs.setdefault((name, None), {})[build] = Cost(
                     sum(cost.cycles for cost in each),
                     sum(cost.instructions for cost in each),
@@ -177,6 +201,12 @@ def measure(
     return rows
 
 
+def simulations(config: Config) -> dict[str, Simulation]:
+    """For each build. Those that need no core leave it out, which only speeds up the simulator."""
+    alone, both = (Simulation.standard(config, cfu=True, core=core) for core in (False, True))
+    return {build: alone if build in _ON_CPU else both for build in BUILDS}
+
+
 def all_tasks(config: Config, schemes: Sequence[Scheme]) -> dict[str, list[Task]]:
-    tasks = {task.name: [task] for task in kernels(config)}
+    tasks = {task.name: [task] for task in (*_lattice_kernels(config), *_other_kernels())}
     return tasks | {scheme.name: operations(scheme, config) for scheme in schemes}

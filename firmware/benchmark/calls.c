@@ -3,11 +3,14 @@
 #include <string.h>
 
 #ifndef DRIVER_ONLY
+#include <aes.h>
 #include <binomial.h>
+#include <code_based.h>
 #include <engine.h>
 #include <falcon_ntt.h>
 #include <keccak.h>
 #include <ml_dsa.h>
+#include <sha2.h>
 #endif
 
 #define SET r->choice
@@ -25,6 +28,13 @@
 #ifdef DRIVER_ONLY
 #define LIBRARY_CALLS(X)
 #else
+static void encrypt(void (*init)(pqc_aes *, const uint8_t *), uint8_t *out, const uint8_t *key,
+                    const uint8_t *in, size_t size) {
+    pqc_aes aes;
+    init(&aes, key);
+    pqc_aes_encrypt(&aes, out, in, size / PQC_AES_BLOCK_BYTES);
+}
+
 #define DONE(statement) ((statement), PQC_OK)
 #define LIBRARY_CALLS(X)                                                            \
     X(dsa_sign_mu, pqc_dsa_sign_mu(dev, SET, b[0], b[1], b[2], b[3]))               \
@@ -43,7 +53,14 @@
     X(binomial2, DONE(pqc_sw_binomial2(b[0], b[1])))                                \
     X(binomial3, DONE(pqc_sw_binomial3(b[0], b[1])))                                \
     X(kem_uniform, pqc_sw_kem_uniform(dev, b[0], SIZED(1), 0))                      \
-    X(dsa_uniform, pqc_sw_dsa_uniform(dev, b[0], SIZED(1), 0))
+    X(dsa_uniform, pqc_sw_dsa_uniform(dev, b[0], SIZED(1), 0)) \
+    X(hqc128_multiply, DONE(pqc_hqc128_multiply(b[0], b[1], b[2], b[3]))) \
+    X(hqc128_rs_decode, DONE(pqc_hqc128_rs_decode(b[0], b[1]))) \
+    X(mceliece_syndrome, DONE(pqc_mceliece_syndrome(b[0], b[1], b[2], b[3]))) \
+    X(aes128, DONE(encrypt(pqc_aes128_init, b[0], b[1], SIZED(2)))) \
+    X(aes256, DONE(encrypt(pqc_aes256_init, b[0], b[1], SIZED(2)))) \
+    X(sha256, DONE(pqc_sha256(b[0], SIZED(1)))) \
+    X(sha512, DONE(pqc_sha512(b[0], SIZED(1))))
 #endif
 
 #define DEFINE(name, expression)                                                 \

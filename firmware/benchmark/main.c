@@ -1,6 +1,7 @@
 /* Serves the requests in the flash of a simulated SoC, and counts what each call takes. */
 
 #include <generated/mem.h>
+#include <generated/soc.h>
 #include <irq.h>
 #include <libbase/uart.h>
 #include <stdio.h>
@@ -19,17 +20,16 @@ static pqc_device dev;
 #define PLACEMENTS 4
 #define WHOLE_WORDS(size) (((size) + 3) / 4 * 4)
 
-static inline uint32_t cycles(void) {
-    uint32_t count;
-    __asm__ volatile("csrr %0, mcycle" : "=r"(count) : : "memory");
-    return count;
-}
-
-static inline uint32_t instructions(void) {
-    uint32_t count;
-    __asm__ volatile("csrr %0, minstret" : "=r"(count) : : "memory");
-    return count;
-}
+#ifdef CONFIG_CPU_VARIANT_FULL
+#define COUNTER(name)                                                    \
+    ({                                                                   \
+        uint32_t count;                                                  \
+        __asm__ volatile("csrr %0, " #name : "=r"(count) : : "memory"); \
+        count;                                                           \
+    })
+#else
+#define COUNTER(name) 0 /* a smaller VexRiscv has none */
+#endif
 
 static void print_hex(const uint8_t *bytes, size_t size) {
     uart_write(' ');
@@ -66,10 +66,12 @@ static __attribute__((noinline)) void place(const request *in_flash, call *funct
     uart_sync();
     irq_setie(0);
     if (r.warm) function(&dev, &r, buffers);
-    outcome run = {.instructions = instructions(), .cycles = cycles()};
+    outcome run;
+    run.instructions = COUNTER(minstret);
+    run.cycles = COUNTER(mcycle);
     run.status = function(&dev, &r, buffers);
-    run.cycles = cycles() - run.cycles;
-    run.instructions = instructions() - run.instructions;
+    run.cycles = COUNTER(mcycle) - run.cycles;
+    run.instructions = COUNTER(minstret) - run.instructions;
     irq_setie(1);
 
     if (run.cycles < best->cycles) *best = run;

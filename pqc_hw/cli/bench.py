@@ -1,7 +1,7 @@
 """`bench`."""
 
 import json
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
@@ -13,8 +13,10 @@ from ..analysis.drawing import renderer
 from ..analysis.estimate import bench_seconds
 from ..backends import is_board
 from ..config import Config
+from ..errors import InputError
 from ..formats.writing import Output
 from ..params import Scheme
+from .bench_cfu import compare_builds
 from .files import add_force, saving
 from .options import (
     Commands,
@@ -45,12 +47,27 @@ def register(commands: Commands) -> None:
         "--clock", metavar="MHZ", type=megahertz, help="to assume (default: the routed one, if any)"
     )
     parser.add_argument("--chart", metavar="FILE", type=Path, help="draw the totals: .svg or .png")
+    parser.add_argument(
+        "--cfu",
+        action="store_true",
+        help="on a simulated CPU, compare software, custom instructions, offload and the core "
+        "(default ALG: the smallest ML-KEM and ML-DSA)",
+    )
+    parser.add_argument(
+        "--area",
+        action=BooleanOptionalAction,
+        help="with --cfu, count the added LUTs, which takes minutes (default: unless --json)",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_force(parser)
 
 
 def count_cycles(args: Namespace) -> int:
     """Measure mean cycle counts, beside published ones."""
+    if args.cfu:
+        return compare_builds(args)
+    if args.area is not None:
+        raise InputError("--area and --no-area go with --cfu; see also `pqc-hw area`")
     charts = [(Output(args.chart), renderer(args.chart))] if args.chart else []
     brief = not args.algorithms
     if known := known_config(args):
