@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from textwrap import fill
 
-from ..isa.ring import gamma, reverse_bits
+from ..isa.ring import gamma, reverse_bits, zetas
 from ..params import DSA_D, DSA_Q, DSAS, HASHES, KEM_Q, KEMS, N
 from ..programs.ml_dsa import MAX_ATTEMPTS
 from .header import symbol
@@ -12,12 +12,12 @@ FALCON_Q = 12289
 
 # Each transform's modulus, its points, and a root of unity whose order is twice as many.
 _TRANSFORMS = {
-    "kem": (KEM_Q, 128, 17),
-    "dsa": (DSA_Q, 256, 1753),
+    "kem": (KEM_Q, 128, zetas(KEM_Q)[64]),
+    "dsa": (DSA_Q, 256, zetas(DSA_Q)[128]),
     "falcon_512": (FALCON_Q, 512, 7**2),
     "falcon_1024": (FALCON_Q, 1024, 7),
 }
-_FRACTION_BIAS = 1024  # see software/fraction.h
+_FRACTION_BIAS = 1024  # see `times` in software/transform.h
 
 _Form = Callable[[int, int], int]
 
@@ -38,7 +38,8 @@ def _fraction(value: int, q: int) -> int:
 
 def _array(name: str, bits: int, values: Iterable[int]) -> str:
     body = fill(", ".join(map(hex, values)), 100, initial_indent="    ", subsequent_indent="    ")
-    return f"static const uint{bits}_t {name}[] __attribute__((aligned(4), unused)) = {{\n{body}}};"
+    attributes = f"__attribute__((aligned({max(4, bits // 8)}), unused))"
+    return f"static const uint{bits}_t {name}[] {attributes} = {{\n{body}}};"
 
 
 def _twiddles(form: _Form, small_bits: int) -> Iterator[str]:
@@ -79,7 +80,7 @@ def _list(name: str, rows: Iterable[Iterable[object]]) -> str:
 
 def _parameters() -> Iterator[str]:
     constants = {"KEM_Q": KEM_Q, "DSA_Q": DSA_Q, "FALCON_Q": FALCON_Q, "DSA_D": DSA_D}
-    constants |= {"MAX_ATTEMPTS": MAX_ATTEMPTS, "FRACTION_BIAS": _FRACTION_BIAS}
+    constants["MAX_ATTEMPTS"] = MAX_ATTEMPTS
     yield "\n".join(f"#define {name} {value}u" for name, value in constants.items())
     yield _list("SPONGE", ((symbol(p), p.rate, p.suffix) for p in HASHES))
     yield _list("KEM_SET", ((symbol(p), p.k, p.eta1, p.eta2, p.du, p.dv) for p in KEMS))

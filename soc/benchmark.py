@@ -42,7 +42,9 @@ def _kernel(
     name: str, function: str, size: int, *inputs: bytes, spare: int = 0, warm: bool = True
 ) -> Task:
     """One that is not `warm` takes so long that the state of the caches is lost in the count."""
-    call = Call(function.removeprefix("pqc_").removeprefix("sw_"), (size + spare,), inputs, warm=warm)
+    call = Call(
+        function.removeprefix("pqc_").removeprefix("sw_"), (size + spare,), inputs, warm=warm
+    )
     return Task(name, [function], call, compared=size)
 
 
@@ -180,7 +182,9 @@ def measure(
             expected = agreed.setdefault((name, task.name), task.expected or outputs)
             if reply.status or outputs != expected:
                 fault = f"returned {reply.status}" if reply.status else "gave other outputs"
-                raise CommandError(f"{task.functions[-1]} of {name} {fault} in the {build} build", "")
+                raise CommandError(
+                    f"{task.functions[-1]} of {name} {fault} in the {build} build", ""
+                )
             size = software.code_size(simulation.directory, archives, task.functions)
             cost = Cost(reply.cycles, reply.instructions, size)
             costs.setdefault((name, task.name), {})[build] = cost

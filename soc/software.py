@@ -83,7 +83,8 @@ def code_size(output_dir: str | Path, archives: Sequence[Path], functions: Seque
     roots = [f"-Wl,--require-defined={name}" for name in functions]
     # The C library's memset and the like are left out, and so are unresolved.
     options = ["-nostdlib", "-Wl,-N,--gc-sections,--unresolved-symbols=ignore-all"]
-    link = [f"{prefix}gcc", *target.split(), *options, "-e", functions[0], *roots, *archives]
+    link = [f"{prefix}gcc", *target.split(), *options, "-e", functions[0], *roots]
+    link += map(str, archives)
     with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:
         tools.run("link for size", link, Path(work))
         tools.run("link for size", [f"{prefix}objcopy", "-O", "binary", "a.out"], Path(work))

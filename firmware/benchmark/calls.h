@@ -1,4 +1,4 @@
-/* The library's functions by name, with byte strings for arguments. soc/calls.py writes requests. */
+/* The library's functions by name, on byte strings. soc/calls.py writes the requests. */
 #pragma once
 
 #include <pqc.h>

@@ -1,11 +1,13 @@
 /* Serves the requests in the flash of a simulated SoC, and counts what each call takes. */
 
+#include <generated/csr.h>
 #include <generated/mem.h>
 #include <generated/soc.h>
 #include <irq.h>
 #include <libbase/uart.h>
 #include <stdio.h>
 #include <string.h>
+#include <system.h>
 
 #include "calls.h"
 
@@ -21,20 +23,26 @@ static pqc_device dev;
 #define WHOLE_WORDS(size) (((size) + 3) / 4 * 4)
 
 #ifdef CONFIG_CPU_VARIANT_FULL
-#define COUNTER(name)                                                    \
-    ({                                                                   \
-        uint32_t count;                                                  \
+#define COUNTER(name)                                                   \
+    ({                                                                  \
+        uint32_t count;                                                 \
         __asm__ volatile("csrr %0, " #name : "=r"(count) : : "memory"); \
-        count;                                                           \
+        count;                                                          \
     })
 #else
 #define COUNTER(name) 0 /* a smaller VexRiscv has none */
 #endif
 
+/* Past LiteX's buffer and interrupt, which would take longer than most calls. */
 static void print_hex(const uint8_t *bytes, size_t size) {
     uart_write(' ');
-    for (size_t n = 0; n < 2 * size; n++)
-        uart_write("0123456789abcdef"[bytes[n / 2] >> (n % 2 ? 0 : 4) & 0xf]);
+    uart_sync();
+    irq_setie(0);
+    for (size_t n = 0; n < 2 * size; n++) {
+        while (uart_txfull_read()) continue;
+        uart_rxtx_write("0123456789abcdef"[bytes[n / 2] >> (n % 2 ? 0 : 4) & 0xf]);
+    }
+    irq_setie(1);
 }
 
 typedef struct {
@@ -65,6 +73,8 @@ static __attribute__((noinline)) void place(const request *in_flash, call *funct
 
     uart_sync();
     irq_setie(0);
+    flush_cpu_icache();
+    flush_cpu_dcache();
     if (r.warm) function(&dev, &r, buffers);
     outcome run;
     run.instructions = COUNTER(minstret);

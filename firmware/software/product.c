@@ -1,7 +1,7 @@
-/* Dot products in the NTT domain. A few sums at a time stay in registers, over all the terms. */
+/* Dot products in the NTT domain. A few sums at a time stay in registers, over all the terms.
+ * transform.h explains the fractions. */
 
 #include "engine.h"
-#include "fraction.h"
 
 #if PQC_CFU_MODULAR
 
@@ -61,6 +61,16 @@ int pqc_sw_dsa_dot(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_po
 
 #else
 
+/* For a modulus of 14 bits, a fraction of 32, and x below 2^32 / q. */
+INLINE uint32_t short_times(uint32_t x, uint32_t fraction, uint32_t q) {
+    return high_product(x * fraction, q);
+}
+
+/* 32 bits of the fractional part of x times a fraction of 64 bits, rounded down. */
+INLINE uint32_t fractional_part(uint32_t x, uint32_t high, uint32_t low) {
+    return x * high + high_product(x, low);
+}
+
 /* Algorithms 11 and 12 of FIPS 203. A sum of 8 products is below 2^27. */
 int pqc_sw_kem_dot(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_poly *b,
                    size_t count) {
@@ -86,7 +96,7 @@ int pqc_sw_kem_dot(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_po
     return PQC_OK;
 }
 
-/* x / q is the sum of two fractions, one for each half of x. Each is rounded down by less than 2. */
+/* x / q is the sum of a fraction for each half of x. Each is rounded down by less than 2. */
 INLINE uint32_t dsa_reduce(uint64_t x) {
     /* The first three words of 1 / q. */
     const uint32_t first = UINT32_MAX / DSA_Q, second = (uint32_t)(UINT64_MAX / DSA_Q);

@@ -22,7 +22,7 @@ static void squeeze(sponge *s, word *out, size_t size) {
         pqc_sw_sponge_squeeze(s, out + WORDS(done), size - done < s->rate ? size - done : s->rate);
 }
 
-/* ---- Uniform modulo q. The seed is public. Each step takes three words, and may overshoot. ---- */
+/* ---- Uniform modulo q. The seed is public. A step takes three words, and may overshoot. ---- */
 
 #if PQC_CFU_SAMPLING
 

@@ -1,10 +1,10 @@
-/* An NTT for any ring, in passes of up to four layers on groups of elements that stay in registers.
+/* An NTT for any ring, in passes of up to four layers on groups that stay in registers.
  *
  * Both directions use the Cooley-Tukey butterfly. Without the instructions an element is a
  * coefficient. With them it is a word, and so two coefficients of the small moduli. */
 #pragma once
 
-#include "fraction.h"
+#include "poly.h"
 
 #define MAX_GROUP 16
 
@@ -129,9 +129,15 @@ INLINE void store(ring r, void *poly, size_t i, uint32_t x) {
 
 INLINE size_t twiddle_size(pass p) { return is_wide(p.ring) ? sizeof(uint64_t) : sizeof(uint32_t); }
 
-/* Multiplies each of four values by an entry of the table. A load or a product takes three cycles,
- * so the four go through each step together. */
-INLINE void times(ring r, uint32_t *const x[4], const void *table, const size_t index[4], uint32_t q) {
+/* Multiplies each of four values by an entry of the table, and reduces it. A load or a product
+ * takes three cycles, so the four go through each step together.
+ *
+ * An entry is the binary fraction w / q. Multiplying by x and dropping the whole part leaves
+ * (x w mod q) / q, and that times q is the result, if the fraction errs upwards by less than 1 / q.
+ * 32 bits suffice for the small moduli while x is below 2^32 / q. The wide one takes 64, and x from
+ * q to 32 q: its entries are a little too large, which then makes up for the bits that are cut. */
+INLINE void times(ring r, uint32_t *const x[4], const void *table, const size_t index[4],
+                  uint32_t q) {
     const word *words = table;
     uint32_t low[4], high[4];
     UNROLLED for (unsigned n = 0; n < 4; n++) {

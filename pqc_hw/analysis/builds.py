@@ -51,7 +51,9 @@ _PUBLISHED = {
 
 def published(task: str, build: str) -> str:
     """What another design reports for the like, if any does."""
-    matches = (text for key, text in _PUBLISHED.items() if re.match(key[0], task) and key[1] == build)
+    matches = (
+        text for key, text in _PUBLISHED.items() if re.match(key[0], task) and key[1] == build
+    )
     return next(matches, "")
 
 
@@ -66,7 +68,11 @@ def added_luts(config: Config, progress: Callable[[str], None]) -> dict[str, int
 
 
 _COLOURS = {"plain": "#c8c8c8", "cfu": "#5ba3d4", "offload": "#e8b05c", "core": "#6dbb7c"}
-_MEASURES = {"cycles": "Cycles", "instructions": "Instructions executed", "code_size": "Code, bytes"}
+_MEASURES = {
+    "cycles": "Cycles",
+    "instructions": "Instructions executed",
+    "code_size": "Code, bytes",
+}
 _LEFT, _PANEL, _LONGEST, _BAR = 140, 270, 165, 12
 
 

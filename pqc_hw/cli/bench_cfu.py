@@ -20,7 +20,16 @@ from .options import choose, core_config, core_name
 from .report import count, print_table
 from .status import SUCCESS
 
-_HEADINGS = ("Task", "Build", "Cycles", "Speed-up", "Instructions", "Code", "Added LUTs", "Published")
+_HEADINGS = (
+    "Task",
+    "Build",
+    "Cycles",
+    "Speed-up",
+    "Instructions",
+    "Code",
+    "Added LUTs",
+    "Published",
+)
 _LEGEND = """
 A kernel is timed with warm caches, in the best of four places in memory; an operation, from cold.
 Code is in bytes, with constants. Published figures are from other CPUs, over other baselines."""

@@ -48,5 +48,7 @@ def library(request, tmp_path_factory):
     """On the host, under the sanitizers. The cfu build runs on the instructions' fall-backs."""
     sources = [HERE / "host.c", FIRMWARE / "benchmark" / "calls.c"]
     options = SANITIZERS + BUILDS[request.param]
-    with serving(compile_for_host(tmp_path_factory.mktemp("host"), sources, options, "-Og")) as serve:
+    with serving(
+        compile_for_host(tmp_path_factory.mktemp("host"), sources, options, "-Og")
+    ) as serve:
         yield Library(serve)

@@ -10,7 +10,7 @@ from pqc_hw.driver.message import frame
 from pqc_hw.isa.registers import Algorithm, Fault
 from pqc_hw.params import lookup
 
-SIGNATURE, ARGUMENT, RANDOM = 32, 33, 34  # the errors of pqc.h
+SIGNATURE, ARGUMENT = 32, 33  # errors of pqc.h
 
 
 class Library:

@@ -35,7 +35,9 @@ def test_speed_ups(monkeypatch, capsys):
     monkeypatch.setattr(benchmark, "simulations", simulations)
     rows = report(capsys, "ML-KEM-512")
     for prefix, least in SPEED_UPS.items():
-        ratios = [row["plain"] / row["cfu"] for name, row in rows.items() if name.startswith(prefix)]
+        ratios = [
+            row["plain"] / row["cfu"] for name, row in rows.items() if name.startswith(prefix)
+        ]
         assert min(ratios) >= least, prefix
     assert sum(name.startswith("ntt") for name in rows) == 4
     kem = rows["ML-KEM-512"]

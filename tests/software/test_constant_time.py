@@ -11,7 +11,9 @@ pytestmark = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valg
 
 
 @pytest.mark.parametrize(
-    "options", [[], pytest.param(["-DPQC_CFU_EMULATE"], marks=pytest.mark.slow)], ids=["plain", "cfu"]
+    "options",
+    [[], pytest.param(["-DPQC_CFU_EMULATE"], marks=pytest.mark.slow)],
+    ids=["plain", "cfu"],
 )
 def test_secrets_steer_nothing(tmp_path, options):
     options = [*options, "-include", str(HERE / "taint.h")]

@@ -1,19 +1,22 @@
 """The software library on the simulated VexRiscv."""
 
+import hashlib
 import re
 import subprocess
 from dataclasses import replace
+from functools import cache
+from itertools import product
 
 import pytest
 from pqc_hw.soc import Simulation, benchmark, software
 
 from pqc_hw import Config, ConfigError
 from pqc_hw.errors import CommandError
-from pqc_hw.params import SCHEMES, lookup
+from pqc_hw.params import DSAS, KEMS, lookup
 
 from ..oracles import DILITHIUM, KYBER, flip
-
-SMALLEST = ("ML-KEM-512", "ML-DSA-44")
+from ..test_docs import code_blocks
+from .library import SIGNATURE
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +26,7 @@ def simulations():
     return {"plain": alone, "cfu": alone, "offload": Simulation.standard(Config())}
 
 
+@cache
 def independent(scheme):
     """The benchmark's operations, which expect the model's outputs. Those are the oracles'."""
     keygen, second, third = tasks = benchmark.operations(scheme, Config())
@@ -37,36 +41,35 @@ def independent(scheme):
     return tasks
 
 
-@pytest.mark.parametrize(
-    "scheme",
-    [
-        pytest.param(each, id=each.name, marks=() if each.name in SMALLEST else pytest.mark.slow)
-        for each in SCHEMES
-    ],
-)
-def test_each_operation_in_each_build(simulations, scheme):
+def cases():
+    for scheme, build in product((*KEMS, *DSAS), software.BUILDS):
+        quick = scheme.name == "ML-KEM-512" or (scheme.name == "ML-DSA-44" and build != "offload")
+        marks = () if quick else pytest.mark.slow
+        yield pytest.param(scheme, build, id=f"{scheme.name}-{build}", marks=marks)
+
+
+@pytest.mark.parametrize(("scheme", "build"), list(cases()))
+def test_each_operation(simulations, scheme, build):
     """At an odd address, which the benchmark leaves out. The last call has a forged input."""
     tasks = independent(scheme)
     calls = [replace(task.call, skew=1) for task in tasks]
     first, *rest = calls[-1].inputs
     calls.append(replace(calls[-1], inputs=(flip(first, 0), *rest)))
-    for build, simulation in simulations.items():
-        *replies, forged = benchmark.serve(simulation, build, calls)
-        assert [(r.status, r.outputs) for r in replies] == [(0, task.expected) for task in tasks]
-        if scheme.name in KYBER:
-            assert forged.outputs == (KYBER[scheme.name].decaps(*calls[-1].inputs[::-1]),)
-        else:
-            assert forged.status
+    *replies, forged = benchmark.serve(simulations[build], build, calls)
+    assert [(r.status, r.outputs) for r in replies] == [(0, task.expected) for task in tasks]
+    if scheme.name in KYBER:
+        assert forged.outputs == (KYBER[scheme.name].decaps(*calls[-1].inputs[::-1]),)
+    else:
+        assert forged.status == SIGNATURE
 
 
 @pytest.mark.parametrize("build", ["plain", "cfu"])
 def test_ml_kem_takes_the_same_time_for_any_secret(simulations, build):
     _, _, decaps = benchmark.operations(lookup("ML-KEM-512"), Config())
     ciphertext, sk = decaps.call.inputs
-    cases = [(ciphertext, sk), (ciphertext, sk), (flip(ciphertext, -1), sk)]
-    cases.append((ciphertext, bytes(768) + sk[768:]))
-    calls = [replace(decaps.call, inputs=case) for case in cases]
-    _, *replies = benchmark.serve(simulations[build], build, calls)  # the first fills the caches
+    inputs = [(ciphertext, sk), (flip(ciphertext, -1), sk), (ciphertext, bytes(768) + sk[768:])]
+    calls = [replace(decaps.call, inputs=case) for case in inputs]
+    replies = benchmark.serve(simulations[build], build, calls)
     assert len({reply.outputs for reply in replies}) == 3
     assert len({(reply.cycles, reply.instructions) for reply in replies}) == 1
 
@@ -91,5 +94,15 @@ def test_a_build_needs_its_hardware(simulations):
 def test_the_benchmark_notices_a_wrong_output(simulations):
     keygen = benchmark.operations(lookup("ML-KEM-512"), Config())[0]
     wrong = replace(keygen, expected=(keygen.expected[0], flip(keygen.expected[1], -1)))
-    with pytest.raises(CommandError, match="pqc_kem_keygen .* other outputs in the cfu build"):
+    with pytest.raises(CommandError, match=r"pqc_kem_keygen .* other outputs in the cfu build"):
         benchmark.measure({"cfu": simulations["cfu"]}, {"ML-KEM-512": [wrong]})
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
+    (source,), (script,) = (code_blocks("software.md", language) for language in ("c", "python"))
+    (tmp_path / "main.c").write_text(source)
+    monkeypatch.chdir(tmp_path)
+    exec(script, {})
+    state = hashlib.shake_256(re.search(r'seed\[32\] = "(.*)"', source)[1].encode()).digest(32)
+    pk, _ = KYBER["ML-KEM-512"].key_derive(hashlib.shake_256(state).digest(96)[32:])
+    assert capsys.readouterr().out.endswith(f"no error: {pk[:2].hex()}...\n")

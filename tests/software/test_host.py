@@ -12,7 +12,7 @@ from pqc_hw.soc.calls import Call
 from pqc_hw import InvalidKeyError
 from pqc_hw.formats.acvp import Verdict, read_vectors, run_cases
 from pqc_hw.isa import ring
-from pqc_hw.params import DSA_Q, DSAS, HASHES, KEM_Q, KEMS, SCHEMES
+from pqc_hw.params import DSA_Q, DSAS, HASHES, KEM_Q, KEMS
 
 from ..effort import few
 from ..oracles import DILITHIUM, KYBER, check_scheme, flip, octets
@@ -45,7 +45,7 @@ def test_all_the_vectors(library, vectors):
     check_vectors(library, vectors, list)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES, ids=named)
+@pytest.mark.parametrize("scheme", (*KEMS, *DSAS), ids=named)
 @few
 @given(entropy=octets(96))
 def test_schemes(library, scheme, entropy):
