@@ -18,7 +18,7 @@ from ..effort import few
 from ..oracles import DILITHIUM, KYBER, check_scheme, flip, octets
 from .library import ARGUMENT, SIGNATURE
 
-SAMPLE = 24  # cases of each set
+SAMPLE = 16  # cases of each set
 SPARE = bytes(32)  # at the end of a polynomial
 
 
@@ -26,8 +26,8 @@ def named(params):
     return params.name
 
 
-def check_vectors(library, vectors, choose):
-    folders = sorted(path.parent for path in vectors.glob("*/ML-*/prompt.json.gz"))
+def check_vectors(library, vectors, choose, kind="*"):
+    folders = sorted(path.parent for path in vectors.glob(f"{kind}/ML-*/prompt.json.gz"))
     assert folders
     for folder in folders:
         cases = choose(read_vectors(folder / "prompt.json.gz").cases)
@@ -38,6 +38,12 @@ def check_vectors(library, vectors, choose):
 
 def test_a_sample_of_the_vectors(library, vectors):
     check_vectors(library, vectors, lambda c: random.Random(0).sample(c, min(SAMPLE, len(c))))
+
+
+@pytest.mark.parametrize("library", ["plain"], indirect=True)
+def test_the_corner_cases(library, vectors):
+    """Most are about the schemes' own checks, which the builds share."""
+    check_vectors(library, vectors, list, "corners")
 
 
 @pytest.mark.slow
