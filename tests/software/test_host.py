@@ -172,3 +172,15 @@ def test_missing_randomness_is_drawn_from_the_device(library):
     _, sk = keys = dsa.keygen(b"")
     assert keys == dsa.keygen(drawn[:32])
     assert dsa.sign(sk, b"m", randomness=b"") == dsa.sign(sk, b"m", randomness=drawn[:32])
+
+
+def test_a_repeated_hint_is_refused_though_the_two_would_cancel(library):
+    dsa, omega = library.ml_dsa("ML-DSA-44"), 80
+    pk, sk = dsa.keygen(bytes(32))
+    signature = dsa.sign(sk, b"")
+    body, hints, ends = signature[: -omega - 4], signature[-omega - 4 : -4], signature[-4:]
+    listed, unused = hints[: ends[-1]], range(hints[ends[-1] - 1] + 1, 256)
+    assert len(listed) <= omega - 2 and len(unused) >= 4
+    for index in unused:
+        longer = (listed + bytes([index, index])).ljust(omega, b"\0")
+        assert not dsa.verify(pk, b"", body + longer + ends[:-1] + bytes([ends[-1] + 2]))
