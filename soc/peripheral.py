@@ -29,7 +29,10 @@ class Peripheral(LiteXModule):
         self.window, self.dma = new_bus(), new_bus()
         self.bus_timeout = Signal()  # LiteX ends an access that nothing answers with `ack`
 
-        self._ports = {"i_clk": ClockSignal(), "i_rst": ResetSignal()}
+        # A copy of its own can be placed amid the core, all of which it must reach in a cycle.
+        reset = Signal(reset=1, reset_less=True)
+        self.sync += reset.eq(ResetSignal())
+        self._ports = {"i_clk": ClockSignal(), "i_rst": reset}
         for register in REGISTERS:
             self._add_csr(register)
         window = self._a_cycle_later(self.window)
