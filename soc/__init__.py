@@ -14,6 +14,7 @@ from .console import Console
 from .secure_boot import add_secure_boot
 from .sim_soc import SimSoC
 from .simulation import Simulation
+from .software import compile_with_library
 
 __all__ = [
     "Builder",
@@ -24,4 +25,5 @@ __all__ = [
     "add_pqc_cfu",
     "add_secure_boot",
     "compile_firmware",
+    "compile_with_library",
 ]
