@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from textwrap import fill
 
 from ..isa.ring import gamma, reverse_bits, zetas
-from ..params import DSA_D, DSA_Q, DSAS, HASHES, KEM_Q, KEMS, N
+from ..params import DSA_D, DSA_Q, DSAS, FALCON_Q, HASHES, KEM_Q, KEMS, N
 from ..programs.ml_dsa import MAX_ATTEMPTS
 from .header import symbol
-
-FALCON_Q = 12289
 
 # Each transform's modulus, its points, and a root of unity whose order is twice as many.
 _TRANSFORMS = {

@@ -11,9 +11,8 @@ from ..analysis.builds import BUILDS, Cost, Row
 from ..config import Config
 from ..driver.accelerator import Accelerator
 from ..errors import CommandError
-from ..firmware.tables import FALCON_Q
 from ..isa.registers import Algorithm
-from ..params import DSA_Q, KEM_Q, DsaParams, KemParams, N, Scheme
+from ..params import DSA_Q, FALCON_Q, KEM_Q, DsaParams, KemParams, MlScheme, N
 from . import calls, software
 from .builder import FIRMWARE, compile_firmware
 from .calls import Call, Reply
@@ -50,14 +49,13 @@ def _kernel(
 
 def _lattice_kernels(config: Config) -> Iterator[Task]:
     rng = Random(0)
-    moduli = {scheme.q for scheme in config.schemes}
 
     def poly(degree: int, q: int) -> bytes:
         values = (rng.randrange(q) for _ in range(degree))
         return struct.pack(f"<{degree}{'I' if q == DSA_Q else 'H'}", *values)
 
     def offloaded(task: Task, q: int) -> Task:
-        return replace(task, builds=(*_ON_CPU, "offload")) if q in moduli else task
+        return replace(task, builds=(*_ON_CPU, "offload")) if q in config.moduli else task
 
     yield _kernel("keccak-f1600", "pqc_keccak_f1600", 200)
     for family, q in (("kem", KEM_Q), ("dsa", DSA_Q)):
@@ -96,7 +94,7 @@ def _other_kernels() -> Iterator[Task]:
         yield _kernel(f"sha-{bits}", f"pqc_sha{bits}", bits // 8, data)
 
 
-def operations(scheme: Scheme, config: Config) -> list[Task]:
+def operations(scheme: MlScheme, config: Config) -> list[Task]:
     """With the outputs of the instruction-level model as the expected ones."""
     family = "kem" if isinstance(scheme, KemParams) else "dsa"
 
@@ -211,6 +209,6 @@ def simulations(config: Config) -> dict[str, Simulation]:
     return {build: alone if build in _ON_CPU else both for build in BUILDS}
 
 
-def all_tasks(config: Config, schemes: Sequence[Scheme]) -> dict[str, list[Task]]:
+def all_tasks(config: Config, schemes: Sequence[MlScheme]) -> dict[str, list[Task]]:
     tasks = {task.name: [task] for task in (*_lattice_kernels(config), *_other_kernels())}
     return tasks | {scheme.name: operations(scheme, config) for scheme in schemes}

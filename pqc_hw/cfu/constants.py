@@ -1,8 +1,7 @@
 """The numbers that the instructions' definitions and their gateware share."""
 
-from ..params import DSA_Q, KEM_Q
+from ..params import DSA_Q, FALCON_Q, KEM_Q
 
-FALCON_Q = 12289
 SHORT_MODULI = (KEM_Q, FALCON_Q)  # two to a word
 MODULI = (*SHORT_MODULI, DSA_Q)
 

@@ -13,7 +13,7 @@ from ..analysis.drawing import renderer
 from ..config import Config
 from ..errors import InputError
 from ..formats.writing import Output
-from ..params import DSAS, KEMS, Scheme
+from ..params import DSAS, KEMS, ML_SCHEMES, MlScheme
 from .activity import Activity
 from .files import saving
 from .options import choose, core_config, core_name
@@ -74,10 +74,11 @@ def compare_builds(args: Namespace) -> int:
     return SUCCESS
 
 
-def _schemes(args: Namespace, config: Config) -> list[Scheme]:
+def _schemes(args: Namespace, config: Config) -> list[MlScheme]:
     """By default, the smallest set of each scheme."""
-    named = [choose(name, config.schemes) for name in args.algorithms]
-    families = ([each for each in family if each in config.schemes] for family in (KEMS, DSAS))
+    offered = [each for each in ML_SCHEMES if each in config.schemes]
+    named = [choose(name, offered) for name in args.algorithms]
+    families = ([each for each in family if each in offered] for family in (KEMS, DSAS))
     return list(dict.fromkeys(named)) or [family[0] for family in families if family]
 
 

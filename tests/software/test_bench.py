@@ -77,6 +77,7 @@ def test_the_table_and_the_chart(monkeypatch, capsys, tmp_path):
         ("--cfu --backend model", "not on model"),
         ("--cfu --runs 3", "takes no --runs"),
         ("--cfu SHAKE128", "cannot use SHAKE128"),
+        ("--cfu Falcon-512", "cannot use Falcon-512"),
         ("--cfu --chart chart.gif", "must end in .svg or .png"),
         ("--area", "go with --cfu"),
     ],
