@@ -98,7 +98,7 @@ def _signature(dsa: MlDsa | SlhDsa, case: Case, randomness: str) -> Answer:
         options["context"] = case.hex("context", "")
         if case.choice("preHash", "pure", "preHash") == "preHash":
             options["prehash"] = case.get("hashAlg", str)
-    elif isinstance(dsa, MlDsa) and case.get("externalMu", bool, False):
+    elif not isinstance(dsa, SlhDsa) and case.get("externalMu", bool, False):
         sign, verify, message = dsa.sign_mu, dsa.verify_mu, case.hex("mu")
     else:
         sign, verify, message = dsa.sign_internal, dsa.verify_internal, case.hex("message")
