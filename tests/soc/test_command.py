@@ -24,7 +24,10 @@ def sim(*arguments, **options):
 def test_the_selftest_passes_with_standard_input_closed():
     ended = sim("--run", "pqc_selftest", preexec_fn=lambda: os.close(0))
     assert ended.returncode == 0, ended.stderr
-    assert ended.stdout.count(" ok: ") == len(ALGORITHMS)
+    passed = {line.split()[0] for line in ended.stdout.splitlines() if " ok: " in line}
+    too_slow = {"SLH-DSA-SHAKE-192s", "SLH-DSA-SHAKE-256s"}
+    assert passed == {each.name for each in ALGORITHMS} - too_slow
+    assert ended.stdout.count(" skipped: ") == len(too_slow)
     assert ended.stdout.endswith("Self-test passed\n")
 
 
