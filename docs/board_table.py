@@ -30,9 +30,14 @@ def cycles(config):
         }
 
 
+def subset(config):
+    families = dict.fromkeys(scheme.family for scheme in config.schemes)
+    return f"{', '.join(config.operations)} only: {', '.join(families)}"
+
+
 def row(report):
     config, resources = Config(**report["config"]), report["resources"]
-    core = name_of(config) or ", ".join(config.operations) + " only"
+    core = name_of(config) or subset(config)
     host = "VexRiscv" if report["cpu"] else "UART"
     host += " with the unit" * report.get("cfu", False)
     core = core if report.get("has_core", True) else "none"
