@@ -58,3 +58,11 @@ def sampled(kind, seed, nonce):
         case "SIB":
             poly = DILITHIUM.sample_in_ball(seed, kind.parameter)
     return [x % kind.modulus for x in poly.coeffs]
+
+
+def chain(message, size, repeats):
+    """FIPS 205 algorithm 5, with `repeats` + 1 steps."""
+    prefix, start, value = message[: size + 31], message[size + 31], message[size + 32 :]
+    for j in range(start, start + repeats + 1):
+        value = hashlib.shake_256(prefix + bytes([j % 256]) + value).digest(size)
+    return value

@@ -1,19 +1,10 @@
-import hashlib
-
 import pytest
 
 from pqc_hw.gateware.keccak.sponge import ChainSponge
 
 from ..harness import bench_of, receive, seeded, send
+from ..reference import chain
 from ..values import from_pieces, pieces
-
-
-def chain(message, size, repeats):
-    """FIPS 205 algorithm 5, with `repeats` + 1 steps."""
-    prefix, start, value = message[: size + 31], message[size + 31], message[size + 32 :]
-    for j in range(start, start + repeats + 1):
-        value = hashlib.shake_256(prefix + bytes([j % 256]) + value).digest(size)
-    return value
 
 
 def check(jobs, rng, rounds_per_cycle=1, folds=1):

@@ -11,7 +11,7 @@ from pqc_hw.params import HASHES
 
 from ..harness import Trace, bench_of, receive, seeded, send, watch
 from ..memories import from_rows, serve_reads, serve_row_writes, serve_writes
-from ..reference import digest, sampled
+from ..reference import chain, digest, sampled
 from ..values import from_pieces, pieces
 
 GEOMETRY = Geometry(radix=16, width=23, slots=16)
@@ -19,9 +19,9 @@ NUMBERS = {kind.name: number for number, kind in enumerate(FILTERS)}
 SHORT = {"ur12": 168, "ue4": 136, "sib60": 16}  # budgets that cannot suffice
 
 
-def engine(lanes, keccak):
+def engine(lanes, keccak, chains):
     filters = (replace(kind, budget=SHORT.get(kind.name, kind.budget)) for kind in FILTERS)
-    return HashEngine(GEOMETRY, dict(enumerate(filters)), lanes, keccak)
+    return HashEngine(GEOMETRY, dict(enumerate(filters)), lanes, keccak, chains)
 
 
 class Script:
@@ -68,13 +68,22 @@ class Script:
             self._add("emit", variant=variant, value=size)
             self.outputs.append(output)
         else:
-            self._add("squeeze", variant=variant, address=self.free, size=size)
-            self.final[self.free : self.free + size] = output
-            self.free += 200
+            self._store("squeeze", output, variant=variant)
+
+    def chain(self, size, repeats):
+        variant = [each.name for each in HASHES].index("SHAKE256")
+        message = self._span("absorb", 2 * size + 32, variant=variant)
+        self._store("chain", chain(message, size, repeats), variant=variant, value=repeats)
+
+    def _store(self, code, output, **fields):
+        self._add(code, address=self.free, size=len(output), **fields)
+        self.final[self.free : self.free + len(output)] = output
+        self.free += 200
 
     def check(self, lanes=8, keccak="round", patience=0):
         """With `patience`, the host waits so many cycles before it takes each output's end."""
-        bench, dut = bench_of(engine, lanes, keccak)
+        chains = any(op["code"] == Code.CHAIN for op in self.ops)
+        bench, dut = bench_of(engine, lanes, keccak, chains)
         rng, buffer, retired = self.rng, bytearray(self.buffer), []
         slots = [[0] * GEOMETRY.rows for _ in self.polys]
 
@@ -127,6 +136,16 @@ def test_hashes(sources, rng):
     script.hash(*sources, "squeeze")
     script.hash("absorbv", "absorbs", "absorb", "absorbv", "emit")
     script.hash(*sources, "absorb", "squeeze")
+    script.check()
+
+
+@seeded(2, size=st.sampled_from([16, 24, 32]), repeats=st.integers(1, 3))
+def test_only_a_chain_repeats(size, repeats, rng):
+    script = Script(rng)
+    script.chain(size, repeats)
+    script.hash("absorb", "squeeze")
+    script.chain(size, 0)
+    script.hash("absorbv", "emit")
     script.check()
 
 
