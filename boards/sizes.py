@@ -35,7 +35,7 @@ def _profile(name: str, cells: Counter[str]) -> Choice:
 
 
 _ML_FAST = replace(PROFILES["fast"], algorithms=ML_ONLY)
-_WHOLE_FAST = _ecp5(66_000, 140, 112)  # it fits an 85F, but is too dense to route there
+_WHOLE_FAST = _ecp5(66_000, 140, 112)  # a low estimate, so that only sure misfits are refused
 _KEM_ONLY = "tiny with ML-KEM only"
 _TINY_KEM = replace(
     PROFILES["tiny"], algorithms=tuple(each.name for each in SCHEMES if isinstance(each, KemParams))
