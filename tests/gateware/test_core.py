@@ -1,6 +1,7 @@
 """The whole core on Verilator, held to the model in each Config."""
 
 import hashlib
+import re
 from itertools import count
 from random import Random
 
@@ -89,6 +90,8 @@ def test_built_in_programs(pair):
 
 def test_a_few_corner_vectors(pair, vectors):
     """`make corners` runs them all."""
+    if not pair.config.moduli:
+        pytest.skip("the cases are ML-KEM's and ML-DSA's")
     for folder in sorted(vectors.glob("corners/ML-*")):
         prompt, expected = (read_vectors(folder / f"{name}.json.gz") for name in FILES)
         cases = [case for case in prompt.cases if case.params.name in pair.config.algorithms]
@@ -112,6 +115,8 @@ def test_random_programs(pair, seed, body):
 
 @pytest.mark.parametrize(("lines", "fault"), FAULTY.items())
 def test_a_fault_stops_after_all_before_it_and_before_all_after_it(pair, lines, fault):
+    if not pair.config.moduli and re.search(r"\bp[\d\[]", lines):
+        fault = Fault.INSTRUCTION  # such a core has nothing that takes a slot
     writer = pair.writer(lines, [f"{lines} {number}" for number in range(6)])
     writer.paste(lines)
     writer.write("store")
@@ -130,8 +135,12 @@ def test_any_word(pair, seed, body, data):
 
 @given(SEEDS, steps(8))
 def test_a_failed_require_outranks_whatever_follows(pair, seed, body):
-    writer = Writer(pair.config, seed, KEM_Q)
-    writer.asm.norm(writer.slots[0], 0)
+    if pair.config.moduli:
+        writer = Writer(pair.config, seed, KEM_Q)
+        writer.asm.norm(writer.slots[0], 0)
+    else:
+        writer = Writer(pair.config, seed)
+        writer.paste("load 0, 32 \n match 32, 32")  # random bytes, which differ
     writer.asm.require(Fault.CHECK)
     for step in body:
         writer.step(step)
@@ -174,6 +183,8 @@ def overrun(request):
     ],
 )
 def test_sampling_beyond_the_budget(pair, overrun, behind):
+    if not pair.config.moduli:
+        pytest.skip("this core has no sampler")
     kind, q, seed = overrun
     writer = Writer(pair.config, behind, q)
     writer.inputs["data"] = seed + writer.inputs["data"][len(seed) :]

@@ -1,4 +1,4 @@
-"""Assembly that ends with each fault a program can cause, on any Config."""
+"""Assembly that ends with each fault a program can cause, on any Config with polynomials."""
 
 from pqc_hw.isa.registers import Fault
 
