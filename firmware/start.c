@@ -22,6 +22,8 @@ int __wrap_main(void) {
     uart_sync();
     while (!uart_txempty_read()) continue;
     simulator_finish_write(1);
+    /* A CPU with no cache would hold the bus in its idle loop, so wait for that store. */
+    (void)simulator_finish_read();
 #endif
     return status;
 }
