@@ -15,7 +15,7 @@ ROUTED = {
     "fast": Clock(
         58.7, "routed without SLH-DSA and Falcon on an ECP5-85F of speed grade 8, beside a VexRiscv"
     ),
-    "asic": Clock(49.1, "routed on an ECP5-85F of speed grade 8, with enables for clock gates"),
+    "asic": Clock(45.1, "routed on an ECP5-85F of speed grade 8, with enables for clock gates"),
     "compact": Clock(59.5, "routed on an ECP5-45F of speed grade 8, beside a VexRiscv"),
 }
 
