@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from amaranth import Module, Signal
 from amaranth.lib import wiring
@@ -5,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from pqc_hw import Config, ToolError, tools
 from pqc_hw.analysis import ecp5
+from pqc_hw.config import ML_ONLY
 from pqc_hw.gateware.export import to_verilog
 from pqc_hw.gateware.memory.ram import Ram
 
@@ -42,7 +45,8 @@ def test_a_ram_takes_one_block_and_no_bypass(empty_cache):
 
 @pytest.mark.slow
 def test_the_fast_core_leaves_room_for_a_cpu():
-    used = ecp5.fit_core(Config.profile("fast")).used
+    """As a board gets it, without SLH-DSA and Falcon."""
+    used = ecp5.fit_core(replace(Config.profile("fast"), algorithms=ML_ONLY)).used
     assert 40_000 < used["TRELLIS_COMB"] <= 62_000
     assert 128 <= used["MULT18X18D"] <= 144
     assert 64 <= used["DP16KD"] <= 130
