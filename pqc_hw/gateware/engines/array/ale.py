@@ -17,9 +17,9 @@ class Mode(enum.Enum):
     CT = 0  # (x + w y, x - w y): also add and subtract with w = 1, and multiply with x = 0
     GS = 1  # ((x + y) / 2, w (x - y)): the halving scales an inverse NTT
     PASS = 2  # (x, w y)
-    AND = 4  # (x & y, w y)
-    OR = 5  # (x | y, w y)
-    XOR = 6  # (x ^ y, w y)
+    AND = 4  # (x & y, w (x | y))
+    OR = 5  # (x | y, w (x & y))
+    XOR = 6  # a CT of x | y and x & y, whose top is x ^ y if w = -1
 
 
 class ALE(wiring.Component):
@@ -44,8 +44,10 @@ class ALE(wiring.Component):
         Its results, `depth` cycles after `valid`. They stand until the next ones.
     """
 
-    def __init__(self, moduli: Moduli, depth: int, gating: str = "none") -> None:
-        self._moduli, self._depth, self._gating = moduli, depth, gating
+    def __init__(
+        self, moduli: Moduli, depth: int, gating: str = "none", *, dsp: bool = True
+    ) -> None:
+        self._moduli, self._depth, self._gating, self._dsp = moduli, depth, gating, dsp
         super().__init__(
             {
                 "modulus": In(moduli.shape),
@@ -64,31 +66,31 @@ class ALE(wiring.Component):
         m = Module()
         moduli, latency = self._moduli, self._depth - 2
         width, narrow = moduli.width, moduli.narrow_width
-        m.submodules.multiplier = multiplier = Multiplier(moduli, latency, self._gating)
+        multiplier = Multiplier(moduli, latency, self._gating, dsp=self._dsp)
+        m.submodules.multiplier = multiplier
         m.submodules.adders = adders = _Adders(moduli)
         pipe = Pipeline(m, self.valid, moduli.is_narrow(self.modulus), self._gating)
 
+        def is_logic(*modes: Mode) -> Value:
+            return Value.cast(self.mode).matches(*(mode.value for mode in modes if moduli.plain))
+
         is_gs = self.mode == Mode.GS
-        half = moduli.choose(self.modulus, lambda q: (q + 1) // 2 * (q % 2))
-        halved = (adders.sum[1:] + Mux(adders.sum[0], half, 0))[:width]
-        x, y = _swapped(self.swap, self.x, self.y)
-        if moduli.plain:
-            for mode, value in (
-                (Mode.AND, self.x & self.y),
-                (Mode.OR, self.x | self.y),
-                (Mode.XOR, self.x ^ self.y),
-            ):
-                x = Mux(self.mode == mode, value, x)
+        gives, takes = self.swap | is_logic(Mode.AND), self.swap | is_logic(Mode.OR, Mode.XOR)
+        x, y = _trade(m, self.x, self.y, gives, takes)
         pipe.load(multiplier.a, Mux(is_gs, adders.difference, y), narrow)
         pipe.load(multiplier.b, self.w, narrow)
-        (x,) = pipe.stage(x=(Mux(is_gs, halved, x), narrow))
+        x, odd = pipe.stage(
+            x=(Mux(is_gs, adders.sum[1:], x), narrow), odd=(is_gs & adders.sum[0], None)
+        )
         m.d.comb += [multiplier.valid.eq(pipe.valid), multiplier.modulus.eq(self.modulus)]
+        half = moduli.choose(self.modulus, lambda q: (q + 1) // 2 * (q % 2))
+        x = (x + Mux(odd, half, 0))[:width]
         for _ in range(latency):
             (x,) = pipe.stage(x=(x, narrow))
 
         ct = Signal(latency + 1)  # the stages that hold a CT
         swaps = Signal(latency + 1)
-        m.d.sync += ct.eq(Cat(self.valid & (self.mode == Mode.CT), ct))
+        m.d.sync += ct.eq(Cat(self.valid & ((self.mode == Mode.CT) | is_logic(Mode.XOR)), ct))
         m.d.sync += swaps.eq(Cat(self.swap, swaps))
         finishing = ct[-1]
         m.d.comb += [
@@ -96,14 +98,19 @@ class ALE(wiring.Component):
             adders.a.eq(Mux(finishing, x, self.x)),
             adders.b.eq(Mux(finishing, multiplier.result, self.y)),
         ]
-        top, bottom = _swapped(swaps[-1], x, multiplier.result)
+        top, bottom = _trade(m, x, multiplier.result, swaps[-1], swaps[-1])
         pipe.load(self.top, Mux(finishing, adders.sum, top), narrow)
         pipe.load(self.bottom, Mux(finishing, adders.difference, bottom), narrow)
         return m
 
 
-def _swapped(swap: Value, a: Value, b: Value) -> tuple[Value, Value]:
-    return Mux(swap, b, a), Mux(swap, a, b)
+def _trade(m: Module, a: Value, b: Value, gives: Value, takes: Value) -> tuple[Value, Value]:
+    """a `gives` b the ones that b lacks, and `takes` those that it lacks itself. Both is a swap.
+
+    This takes one LUT for each bit, since the XORs fit into the multiplexers that follow.
+    """
+    m.d.comb += (traded := Signal(len(a))).eq(Mux(gives, a & ~b, 0) | Mux(takes, b & ~a, 0))
+    return a ^ traded, b ^ traded
 
 
 class _Adders(wiring.Component):

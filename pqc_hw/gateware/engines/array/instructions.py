@@ -88,7 +88,7 @@ def bor(core: Machine, d: int, a: int, b: int) -> None:
     core.map(d, operator.or_, a, b)
 
 
-@on_array(13 | 2 << 29, Plan(x="a", y="b", mode=Mode.XOR), Under.PLAIN)
+@on_array(13 | 2 << 29, Plan(x="a", w=Factor.MINUS_ONE, y="b", mode=Mode.XOR), Under.PLAIN)
 def bxor(core: Machine, d: int, a: int, b: int) -> None:
     """d = a XOR b."""
     core.map(d, operator.xor, a, b)

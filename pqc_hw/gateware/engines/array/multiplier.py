@@ -1,25 +1,26 @@
 """The modular multiplier."""
 
+import operator
 from collections.abc import Iterable
 
-from amaranth import Cat, EnableInserter, Module, Mux, Signal
+from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...lib.arguments import require
-from ...lib.expressions import any_of, at_least
+from ...lib.expressions import any_of, at_least, select
 from ...lib.streams import fires
 from ...tech.gating import Pipeline
-from .barrett import barrett
+from .barrett import DSP_WIDTH, Reciprocals, barrett, remainder, residue
 from .moduli import Moduli
 
 # The steps that end in a register, in the order in which a longer latency adds them.
 _CUTS = ("product", "result", "quotient", "remainder", "partials")
-_DSP_WIDTH = 18
+_CHAINED = 6  # bits of b whose multiples are added one after another
 
 
 class Multiplier(wiring.Component):
-    """One product feeds a reducer per prime. It never stalls.
+    """A product and its reduction. It never stalls. Without `dsp`, it is made of adders alone.
 
     Members
     -------
@@ -35,8 +36,10 @@ class Multiplier(wiring.Component):
         `valid`, delayed as much.
     """
 
-    def __init__(self, moduli: Moduli, latency: int, gating: str = "none") -> None:
-        self._moduli, self._cuts, self._gating = moduli, _CUTS[:latency], gating
+    def __init__(
+        self, moduli: Moduli, latency: int, gating: str = "none", *, dsp: bool = True
+    ) -> None:
+        self._moduli, self._cuts, self._gating, self._dsp = moduli, _CUTS[:latency], gating, dsp
         super().__init__(
             {
                 "modulus": In(moduli.shape),
@@ -48,43 +51,70 @@ class Multiplier(wiring.Component):
             }
         )
 
+    def _reciprocals(self) -> Reciprocals | None:
+        """A small prime's product leaves three of a wide one's four DSP blocks idle.
+
+        For two primes or more, it pays to let one of those blocks estimate their quotients.
+        """
+        small = Reciprocals(tuple(q for q in self._moduli.primes if not q >> DSP_WIDTH))
+        has_four = self._dsp and DSP_WIDTH < self._moduli.width <= 2 * DSP_WIDTH
+        pays = has_four and "product" in self._cuts and len(small.primes) > 1
+        return small if pays and small.suffice else None
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        moduli, cuts = self._moduli, self._cuts
+        moduli, cuts, modulus = self._moduli, self._cuts, self.modulus
         width, narrow = moduli.width, moduli.narrow_width
-        pipe = Pipeline(m, self.valid, moduli.is_narrow(self.modulus), self._gating)
+        pipe = Pipeline(m, self.valid, moduli.is_narrow(modulus), self._gating)
+        times = operator.mul if self._dsp else _by_adders
+        small = self._reciprocals()
 
         # Split by hand, which takes fewer adders than synthesis would.
-        half = (width + 1) // 2 if width > _DSP_WIDTH else width
+        half = max((width + 1) // 2, small.width if small else 0) if width > DSP_WIDTH else width
         a0, a1, b0, b1 = self.a[:half], self.a[half:], self.b[:half], self.b[half:]
+        upper = Signal(2 * DSP_WIDTH)  # a1 b1, or else an estimate
         outer, cross = pipe.stage(
             "partials" in cuts,
-            outer=(Cat(a0 * b0, a1 * b1), 2 * narrow),
-            cross=(a0 * b1 + a1 * b0, 0 if half >= narrow else None),
+            outer=(Cat(times(a0, b0), upper if small else times(a1, b1))[: 2 * width], 2 * narrow),
+            cross=(times(a0, b1) + times(a1, b0), 0 if half >= narrow else None),
         )
         whole = Cat(outer[:half], outer[half:] + cross)[: 2 * width]
         (product,) = pipe.stage("product" in cuts, product=(whole, 2 * narrow))
 
-        reducers = [barrett(q) for q in moduli.primes]
-        needed = {r.q: None if r.width == narrow else 0 for r in reducers}
-        low, *quotients = pipe.stage(
+        estimates = {q: barrett(q).quotient(product) for q in moduli.primes}
+        if small:
+            is_small = moduli.choose(modulus, small.primes.__contains__)
+            factor = Mux(is_small, moduli.choose(modulus, small.factor), b1)
+            m.d.comb += upper.eq(Mux(is_small, small.operand(product), a1) * factor)
+            estimates |= dict.fromkeys(small.primes, small.quotient(upper))
+        low, quotient = pipe.stage(
             "quotient" in cuts,
             low=(product[: width + 1], narrow + 1),
-            **{f"quotient{r.q}": (r.quotient(product), needed[r.q]) for r in reducers},
+            quotient=(moduli.choose(modulus, lambda q: estimates.get(q, 0)), narrow + 1),
         )
-        *remainders, plain = pipe.stage(
-            "remainder" in cuts,
-            **{
-                f"remainder{r.q}": (r.remainder(low, quotient), needed[r.q])
-                for r, quotient in zip(reducers, quotients, strict=True)
-            },
-            plain=(low[: width * moduli.plain], 0),
+        (rest,) = pipe.stage(
+            "remainder" in cuts, rest=(remainder(moduli, modulus, low, quotient), narrow + 1)
         )
-        results = {r.q: r.correct(x) for r, x in zip(reducers, remainders, strict=True)}
-        chosen = moduli.choose(self.modulus, lambda q: results.get(q, plain))
-        (result,) = pipe.stage("result" in cuts, result=(chosen, narrow))
+        reduced = residue(moduli, modulus, rest)[:width]
+        (result,) = pipe.stage("result" in cuts, result=(reduced, narrow))
         m.d.comb += [self.result.eq(result), self.result_valid.eq(pipe.valid)]
         return m
+
+
+def _by_adders(a: Value, b: Value) -> Value:
+    """a b, from a multiple of a for each two bits of b. A six-input LUT can pick one and add it."""
+    if not len(a) * len(b):
+        return Const(0, 0)
+    multiples = 0, a, a.shift_left(1), Cat(a[0], a[1:] + a)
+
+    def product(digits: Value) -> Value:
+        if len(digits) <= 2:
+            return select(digits, multiples)
+        split = len(digits) // 4 * 2 if len(digits) > _CHAINED else (len(digits) - 1) // 2 * 2
+        low = product(digits[:split])
+        return Cat(low[:split], low[split:] + product(digits[split:]))[: len(a) + len(digits)]
+
+    return product(b)[: len(a) + len(b)]
 
 
 class ModMul(wiring.Component):

@@ -20,7 +20,10 @@ def expected(q, mode, swap, x, y, w):
     if mode is Mode.GS:
         results = (x + y) * pow(2, -1, q) % q, w * (x - y) % q
         return results[::-1] if swap else results
-    return {Mode.PASS: x, Mode.AND: x & y, Mode.OR: x | y, Mode.XOR: x ^ y}[mode], w * y % q
+    if mode is Mode.XOR:
+        return expected(q, Mode.CT, False, x | y, x & y, w)
+    x, y = {Mode.PASS: (x, y), Mode.AND: (x & y, x | y), Mode.OR: (x | y, x & y)}[mode]
+    return x, w * y % q
 
 
 def schedule(rng, q, depth, length=50):

@@ -33,6 +33,13 @@ def test_several_moduli(latency, rng):
         check(moduli, latency, position, operands(rng, q), rng)
 
 
+@pytest.mark.parametrize("moduli", [(2**36 - 1, 257, 769), (2**37 - 1, 3, 5), (DSA_Q, 257, 65537)])
+@seeded(1)
+def test_small_moduli_beside_a_wide_one(moduli, rng):
+    for position, q in enumerate(moduli):
+        check(moduli, 3, position, operands(rng, q), rng)
+
+
 @seeded(8, q=st.integers(1, 2**39).map(lambda n: 2 * n + 1))
 def test_any_odd_modulus(q, rng):
     check((q,), 3, 0, operands(rng, q), rng)
