@@ -17,7 +17,7 @@ from .isa.unit import Unit
 from .params import HASHES, MAC_SERVICES, SERVICES, Algorithm, N
 from .scheme import Scheme
 
-KECCAK_CYCLES = {"round": 24, "double-round": 12, "folded": 101, "lane-serial": 1584}
+KECCAK_CYCLES = {"round": 24, "double-round": 12, "folded": 101, "sliced": 97, "lane-serial": 1584}
 OPERATIONS = ("keygen", "encaps", "decaps", "sign", "verify")
 
 
@@ -38,6 +38,8 @@ class CfuGroup(enum.StrEnum):
 CHOICES: dict[str, Sequence[object]] = {
     "radix": (1, 2, 4, 16),
     "ale_depth": range(2, 8),
+    "adder_columns": range(5),
+    "twiddles": ("wide", "packed"),
     "slots": range(4, 129),
     "slot_groups": (1, 2, 4),
     "keccak": tuple(KECCAK_CYCLES),
@@ -65,7 +67,13 @@ LISTS = {  # the other fields that hold several values, with what each value is
     "modules": "names of Python modules",
 }
 
-SEQUENTIAL = {"overlap": False, "slot_groups": 1, "clock_gating": "none"}  # what radix 1 needs
+SEQUENTIAL = {  # what radix 1 needs
+    "adder_columns": 0,
+    "twiddles": "wide",
+    "overlap": False,
+    "slot_groups": 1,
+    "clock_gating": "none",
+}
 
 
 def _algorithms_of(profile: str) -> tuple[str, ...]:
@@ -84,13 +92,18 @@ class Config:
     core is sequential: it has one ALE, and runs one instruction at a time."""
     ale_depth: int = 5
     """Pipeline stages in an ALE."""
+    adder_columns: int = 0
+    """Columns of the array that multiply with adders, and so take no DSP blocks."""
+    twiddles: str = "wide"
+    """How the array holds its twiddles: in full words, which suit an FPGA's RAM blocks, or without
+    the repeats, in a seventh of the bits."""
     slots: int = 128
     """Polynomials held on chip. Programs spill to the buffer when they need more."""
     slot_groups: int = 4
     """Groups of slots with their own read and write ports."""
     keccak: str = "round"
-    """Keccak variant: a round or a double round per cycle, a round folded over four cycles, or
-    a lane per cycle with the state in RAM."""
+    """Keccak variant: a round or a double round per cycle, a round folded over four cycles, the
+    same with less logic and a byte in per cycle, or a lane per cycle with the state in RAM."""
     filter_lanes: int = 8
     """Candidates that the sampling filters judge per cycle."""
     codec_lanes: int = 4
@@ -335,7 +348,13 @@ def _added(
 # How each profile differs from `fast`. A scheme says which of them have it.
 PROFILES: dict[str, dict[str, Any]] = {
     "fast": {},
-    "asic": {"ale_depth": 3, "slots": 8, "slot_groups": 2, "clock_gating": "cell"},
+    "asic": {
+        "ale_depth": 3,
+        "twiddles": "packed",
+        "slots": 8,
+        "slot_groups": 2,
+        "clock_gating": "cell",
+    },
     "compact": {"radix": 4, "slots": 32, "filter_lanes": 2, "codec_lanes": 2, "logic": False},
     "tiny": {
         **SEQUENTIAL,

@@ -46,7 +46,7 @@ def configs(draw, radixes=CHOICES["radix"], sets_per_family=None):
     fields["slots"] -= fields["slots"] % fields["slot_groups"]
 
     lacking = {FalconParams.family} if radix < 4 else set()
-    if radix == 1 or fields["keccak"] == "lane-serial":
+    if radix == 1 or fields["keccak"] in ("sliced", "lane-serial"):
         lacking.add(SlhParams.family)
     schemes, operations = [], draw(some(OPERATIONS, 2) | st.just(OPERATIONS))
     for family in draw(some([each for each in FAMILIES if each not in lacking])):

@@ -75,7 +75,7 @@ def found():
     designs = [AxiLiteCore(Core(EVERY_UNIT)), SerialCore(VERIFIER, 12), Cfu(), WishboneCrossing()]
     designs += [ProbedCore(VERIFIER), ExposedCore(VERIFIER)]
     designs += [FlashController(Layout(1 << 21)), Rings("ecp5")]
-    designs += [sponge_named("lane-serial"), byte_sponge_named("round")]
+    designs += [sponge_named("lane-serial"), byte_sponge_named("sliced")]
     designs += [getattr(gateware, name)(**arguments) for name, arguments in POSSIBLE.items()]
     return [each for design in designs for each in components(Fragment.get(design, None))]
 

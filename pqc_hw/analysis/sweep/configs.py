@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from ...catalog import lookup
-from ...config import CHOICES, KECCAK_CYCLES, LISTS, SEQUENTIAL, SUBSETS, Config, allowed
+from ...config import CHOICES, LISTS, SEQUENTIAL, SUBSETS, Config, allowed
 from ...errors import ConfigError
 from ...scheme import Scheme
 
@@ -15,7 +15,7 @@ Sweep = Mapping[str, Sequence[Any]]
 _FIELDS = ("profile", *(field.name for field in fields(Config)))
 _LADDERS: Sweep = {  # from small to large
     "radix": CHOICES["radix"],
-    "keccak": sorted(KECCAK_CYCLES, key=lambda name: -KECCAK_CYCLES[name]),
+    "keccak": ("lane-serial", "sliced", "folded", "round", "double-round"),
 }
 
 

@@ -13,7 +13,7 @@ from ...memory.geometry import Geometry
 from ...op import OpLayout, among, engine_port
 from ...tech.gating import UPPER_DOMAIN, ClockGate
 from .beat import Kind, is_transform
-from .column import Column
+from .column import Column, Options
 from .moduli import Moduli
 from .passes import OPERANDS, PassSequencer
 from .plan import Plan
@@ -45,10 +45,19 @@ class ALEArray(wiring.Component):
         A beat starts in this cycle.
     """
 
-    def __init__(self, op: OpLayout, geometry: Geometry, depth: int, gating: str) -> None:
+    def __init__(
+        self,
+        op: OpLayout,
+        geometry: Geometry,
+        depth: int,
+        gating: str,
+        twiddles: str = "wide",
+        adder_columns: int = 0,
+    ) -> None:
         plans = op.run_by(Plan)
         op.require("the array", among(*plans))
         self._op, self._geometry, self._depth = op, geometry, depth
+        self._twiddles, self._adder_columns = twiddles, adder_columns
         self._moduli = moduli = Moduli.of_core(op.instructions)
         self._gating = gating if moduli.narrow_width < moduli.width else "none"
         self._kinds = {plan.kind for plan in plans.values()}
@@ -112,16 +121,20 @@ class ALEArray(wiring.Component):
             self._connect_pointwise(wires, gather, columns[:2], scatter)
         if paired:
             if len(columns) < 3:
-                tail = Column(g, paired, False, 0, {Kind.BASE}, self._depth, "none")
+                tail = Column(g, paired, False, 0, {Kind.BASE}, self._options(len(columns), "none"))
                 m.submodules.tail = tail
             self._connect_base(wires, columns[0], tail if len(columns) < 3 else columns[2], scatter)
         return m
+
+    def _options(self, index: int, gating: str) -> Options:
+        return Options(self._depth, gating, self._twiddles, dsp=index >= self._adder_columns)
 
     def _column(self, m: Module, index: int) -> Column:
         extra = {Kind.POINT} if index < 2 else {Kind.BASE} if index == 2 else set()
         kinds = {Kind.FORWARD, Kind.INVERSE} | extra & self._kinds
         plain = self._moduli.plain and Kind.POINT in kinds
-        column = Column(self._geometry, self._rings, plain, index, kinds, self._depth, self._gating)
+        options = self._options(index, self._gating)
+        column = Column(self._geometry, self._rings, plain, index, kinds, options)
         m.submodules[f"column{index}"] = column
         m.d.comb += column.modulus.eq(self.modulus)
         return column

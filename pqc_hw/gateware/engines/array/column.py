@@ -1,20 +1,30 @@
 """One column of ALEs, with its twiddle memory."""
 
 from collections.abc import Callable, Collection, Mapping
-from itertools import pairwise, product
-from typing import Any
+from dataclasses import dataclass
+from itertools import pairwise
 
-from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import data, memory, wiring
+from amaranth import Module, Mux, Signal
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import ceil_log2
 
 from ....isa.ring import Ring
 from ...memory.geometry import Geometry
 from .ale import ALE, Mode
 from .beat import Kind, beat_layout, is_transform
 from .moduli import Moduli
-from .twiddles import base_word, factor_word, tables, transform_word
+from .twiddle_memory import FORMS
+from .twiddles import Table, Word, base_word, factor_word, tables, transform_word
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a column is built. See the Config's `ale_depth`, `clock_gating` and `twiddles`."""
+
+    depth: int
+    gating: str
+    twiddles: str
+    dsp: bool
 
 
 class Column(wiring.Component):
@@ -50,12 +60,11 @@ class Column(wiring.Component):
         plain: bool,
         index: int,
         kinds: Collection[Kind],
-        depth: int,
-        gating: str,
+        options: Options,
     ) -> None:
         self._rings, moduli = rings, Moduli(tuple(ring.q for ring in rings), plain)
         self._geometry, self._moduli, self._index, self._kinds = geometry, moduli, index, kinds
-        self._depth, self._gating = depth, gating
+        self._options = options
         beat, rows = beat_layout(geometry), geometry.radix // 2
         super().__init__(
             {
@@ -67,39 +76,32 @@ class Column(wiring.Component):
             }
         )
 
-    def _words(self, ring: Ring) -> list[dict[str, Any]]:
-        g = self._geometry
-        words: list[dict[str, Any]] = [{}] * 2 ** len(self.next_in.twiddle)
+    def _tables(self, ring: Ring) -> dict[Table, list[Word]]:
+        g, index = self._geometry, self._index
         base, *transforms = tables(g)
-        for step in range(2 * g.rows):
-            if Kind.BASE in self._kinds and ring.paired:
-                words[base.address(step)] = base_word(g, ring, step)
-            if Kind.POINT in self._kinds and (factor := self._rings[ring]):
-                words[base.address(step)] = factor_word(g, self._index, factor, step)
-        for table, row in product(transforms, range(g.rows)):
-            if table.kind in self._kinds:
-                words[table.address(row)] = transform_word(g, self._index, ring, table, row)
-        return words
+        found = {
+            table: [
+                transform_word(g, index, ring, table, n << table.shift) for n in range(table.size)
+            ]
+            for table in transforms
+            if table.kind in self._kinds
+        }
+        if Kind.BASE in self._kinds and ring.paired:
+            found[base] = [base_word(g, ring, step) for step in range(base.size)]
+        if Kind.POINT in self._kinds and (factor := self._rings[ring]):
+            found[base] = [factor_word(g, index, factor, step) for step in range(base.size)]
+        return found
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        moduli, beat = self._moduli, self.beat_in
+        moduli, beat, options = self._moduli, self.beat_in, self._options
 
         layout = data.StructLayout(
             {"w": data.ArrayLayout(moduli.width, len(self.w)), "swap": 1, "bypass": 1}
         )
-        words = [word for ring in self._rings for word in self._words(ring)]
-        depth = 1 << ceil_log2(len(words))  # so that the plain modulus reads a word too
-        m.submodules.twiddles = rom = memory.Memory(shape=layout, depth=depth, init=words)
-        twiddles = rom.read_port()
-        awake = Signal()
-        m.d.sync += awake.eq(1)
-        m.d.comb += [
-            twiddles.en.eq(self.next_in.valid | ~awake),  # in reset, it returns to word 0
-            twiddles.addr.eq(Cat(self.next_in.twiddle, self.modulus)),
-        ]
+        twiddles = FORMS[options.twiddles](m, self, layout, list(map(self._tables, self._rings)))
 
-        between = [Signal.like(beat, name=f"beat{n}") for n in range(self._depth - 2)]
+        between = [Signal.like(beat, name=f"beat{n}") for n in range(options.depth - 2)]
         line = [self.next_in, beat, *between, self.next_out, self.beat_out]
         m.d.sync += [later.eq(earlier) for earlier, later in pairwise(line)]
 
@@ -107,21 +109,22 @@ class Column(wiring.Component):
         pointwise = ~is_transform(beat) if Kind.POINT in self._kinds else 0
         with m.If(pointwise):
             m.d.comb += mode.eq(beat.mode)
-        with m.Elif(twiddles.data.bypass):
+        with m.Elif(twiddles.bypass):
             m.d.comb += mode.eq(Mode.PASS)
         with m.Elif(beat.kind == Kind.INVERSE):
             m.d.comb += mode.eq(Mode.GS)
 
         for row, w in enumerate(self.w):
-            m.submodules[f"ale{row}"] = ale = ALE(moduli, self._depth, self._gating)
+            ale = ALE(moduli, options.depth, options.gating, dsp=options.dsp)
+            m.submodules[f"ale{row}"] = ale
             m.d.comb += [
                 ale.modulus.eq(self.modulus),
                 ale.valid.eq(beat.valid),
                 ale.mode.eq(mode),
-                ale.swap.eq(twiddles.data.swap),
+                ale.swap.eq(twiddles.swap),
                 ale.x.eq(self.x[row]),
                 ale.y.eq(self.y[row]),
-                ale.w.eq(Mux(pointwise & ~beat.tabled, w, twiddles.data.w[row])),
+                ale.w.eq(Mux(pointwise & ~beat.tabled, w, twiddles.w[row])),
                 self.top[row].eq(ale.top),
                 self.bottom[row].eq(ale.bottom),
             ]

@@ -11,7 +11,12 @@ ENGINE = Engine(
     name=ARRAY,
     roles=("d", "a", "b", "value", "last", "needs_scan"),
     gateware=lambda config, op: ALEArray(
-        op, Geometry.of(config), config.ale_depth, config.clock_gating
+        op,
+        Geometry.of(config),
+        config.ale_depth,
+        config.clock_gating,
+        config.twiddles,
+        config.adder_columns,
     ),
     timeline=ArrayTimeline,
 )

@@ -19,8 +19,9 @@ ENGINE = Engine(
 
 
 def _needs_whole_state(config: Config) -> str | None:
-    serial = config.sequential or config.keccak == "lane-serial"
-    return "radix must be 2 or more, and keccak not 'lane-serial'," if serial else None
+    serial = config.sequential or config.keccak in ("sliced", "lane-serial")
+    needs = "radix must be 2 or more, and keccak not 'sliced' or 'lane-serial',"
+    return needs if serial else None
 
 
 HASHING = Unit(

@@ -66,10 +66,10 @@ class Step(NamedTuple):
 
 
 class ArrayWithMemory(Elaboratable):
-    def __init__(self, radix, depth, groups, gating):
+    def __init__(self, radix, depth, groups, gating, *options):
         self.geometry = Geometry(radix, MODULI.width, SLOTS)
         self.op = OpLayout.of_engine(LANGUAGE if radix > 2 else without("twist"), "array")
-        self.array = ALEArray(self.op, self.geometry, depth, gating)
+        self.array = ALEArray(self.op, self.geometry, depth, gating, *options)
         self.memory = PolynomialMemory(self.geometry, groups, 1 + len(self.array.operands), 1)
 
     def elaborate(self, platform):
@@ -154,8 +154,12 @@ INSTRUCTIONS = {
     DSA: TRANSFORMS + ARITHMETIC,
     PLAIN: ARITHMETIC + LOGIC,
 }
-QUICK = [(16, 5, 4, "enable"), (4, 3, 1, "enable"), (2, 2, 2, "none")]
-SWEEP = [(radix, depth, 1 << depth % 3, "enable") for radix in (2, 4, 16) for depth in range(2, 8)]
+QUICK = [(16, 5, 4, "enable"), (4, 3, 1, "enable", "packed", 1), (2, 2, 2, "none")]
+SWEEP = [
+    (radix, depth, 1 << depth % 3, "enable", ("wide", "packed")[depth % 2], depth // 6)
+    for radix in (2, 4, 16)
+    for depth in range(2, 8)
+]
 
 
 @pytest.mark.parametrize("position", INSTRUCTIONS, ids=MODULI.values)
@@ -170,7 +174,7 @@ def test_every_instruction_interleaved(parameters, position, rng):
     check(parameters, position, rng.sample(names, len(names)), rng)
 
 
-@pytest.mark.parametrize("parameters", [(16, 2, 4, "none"), (4, 7, 2, "none")], ids=str)
+@pytest.mark.parametrize("parameters", [(16, 2, 4, "none", "packed"), (4, 7, 2, "none")], ids=str)
 @seeded(1)
 def test_each_kind_of_beat_follows_each_other(parameters, rng):
     kinds = ["NTT", "INTT", "BASEMUL", "MOV"]

@@ -11,7 +11,6 @@ from ....lib.streams import BYTES, fires
 from ....tech.ram import WIPE
 from .absorber import MESSAGE
 from .lanes import LanePermutation
-from .sponge import WordSponge
 
 _PORTS = {"i": In(stream.Signature(MESSAGE)), "o": Out(stream.Signature(BYTES)), "wipe": In(WIPE)}
 
@@ -125,7 +124,7 @@ class LaneSponge(wiring.Component):
 
 
 class NarrowedSponge(wiring.Component):
-    """A `WordSponge` behind the ports of a `ByteSponge`.
+    """A sponge with the ports of a `WordSponge`, behind those of a `ByteSponge`.
 
     Members
     -------
@@ -135,7 +134,7 @@ class NarrowedSponge(wiring.Component):
         Ignored, since there is no RAM.
     """
 
-    def __init__(self, sponge: WordSponge) -> None:
+    def __init__(self, sponge: wiring.Component) -> None:
         self._sponge = sponge
         super().__init__(_PORTS)
 

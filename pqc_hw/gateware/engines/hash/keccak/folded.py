@@ -1,17 +1,10 @@
 """Keccak-f[1600] with a round spread over several cycles."""
 
-from functools import reduce
-from operator import xor
-
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from ....lib.expressions import any_of, lookup
-from .permutation import PERMUTATION, ROUNDS, chi, named, rho_pi, round_constants
-
-
-def _parities(lanes: list[Value]) -> list[Value]:
-    return [reduce(xor, lanes[x::5]) for x in range(5)]
+from .permutation import PERMUTATION, ROUNDS, chi, named, parities, rho_pi, round_constants
 
 
 class FoldedPermutation(wiring.Component):
@@ -51,13 +44,13 @@ class FoldedPermutation(wiring.Component):
         ]
         low = [lane[:width] for lane in self.state]
         slices = before_theta("slices", low, constant.word_select(fold, width), entering)
-        parity = named(m, "parity", _parities(slices))
+        parity = named(m, "parity", parities(slices))
 
         # Theta needs the slice below. For slice 0 that is slice 63, which has not had its turn.
         entering = [lane[-1] & absorbing[0] for lane in self.block]
         top = before_theta("top", [lane[-1] for lane in self.state], constant[-1], entering)
         carried = Signal(5)
-        below = Mux(fold.any(), carried, Cat(_parities(top)))
+        below = Mux(fold.any(), carried, Cat(parities(top)))
         mixed = (parity[x - 1] ^ Cat(below[x - 4], parity[x - 4][:-1]) for x in range(5))
         theta = named(m, "theta", [Mux(last, 0, column) for column in mixed])
         shifted = [Cat(lane[width:], slices[n] ^ theta[n % 5]) for n, lane in enumerate(self.state)]

@@ -72,12 +72,16 @@ def named(m: Module, name: str, values: list[Value]) -> list[Value]:
     return lanes
 
 
+def parities(lanes: list[Value]) -> list[Value]:
+    return [reduce(xor, lanes[x::5]) for x in range(5)]
+
+
 def chi(b: list[Any]) -> list[Any]:
     return [b[n] ^ ~b[n - n % 5 + (n + 1) % 5] & b[n - n % 5 + (n + 2) % 5] for n in range(LANES)]
 
 
 def _round(m: Module, name: str, a: list[Value], constant: Value) -> list[Value]:
-    c = named(m, f"{name}_parity", [reduce(xor, a[x::5]) for x in range(5)])
+    c = named(m, f"{name}_parity", parities(a))
     theta = [lane ^ c[(n - 1) % 5] ^ c[(n + 1) % 5].rotate_left(1) for n, lane in enumerate(a)]
     moved = [theta[source].rotate_left(by) for _, (source, by) in sorted(rho_pi().items())]
     first, *others = chi(named(m, f"{name}_pi", moved))

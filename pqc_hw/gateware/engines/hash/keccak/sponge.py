@@ -1,12 +1,13 @@
 """The sponge: SHA3-224, SHA3-256, SHA3-384, SHA3-512, SHAKE128 and SHAKE256."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ....lib.expressions import select
 from ....lib.streams import BYTES, fires
 from .absorber import BLOCK_WORDS, CHAINED_MESSAGE, MESSAGE, Absorber
+from .control import SpongeControl
 from .f1600 import variant
 
 
@@ -47,49 +48,31 @@ class WordSponge(wiring.Component):
             m.d.comb += absorber.digest.payload.eq(Cat(permutation.state))
             m.d.comb += self.wrong_length.eq(absorber.wrong_length)
 
-        # The message whose output the state holds, or will.
-        squeezing = Signal()
-        rate = Signal(8)
-        remaining = Signal(32)
-        ending = Signal()  # a cycle late, which a permutation hides
-        m.d.sync += ending.eq(remaining <= rate)
+        m.submodules.control = control = SpongeControl()
+        m.d.comb += [
+            control.block.valid.eq(absorber.o.valid),
+            control.block.payload.eq(absorber.o.payload),
+            control.busy.eq(permutation.busy),
+            control.skip.eq(self.skip),
+            permutation.start.eq(control.start),
+            permutation.keep.eq(control.keep),
+            permutation.absorb.eq(control.absorb),
+            absorber.o.ready.eq(permutation.absorbed),
+        ]
 
         # The block that drains. Each word in turn moves to the first place, which is the output.
         words = [Signal(64, name=f"word{n}") for n in range(BLOCK_WORDS)]
         index = Signal(range(BLOCK_WORDS))
-        left = Signal(8)
-        final = Signal()
-
-        block = absorber.o.payload
-        copies = squeezing & ~permutation.busy & ~self.o.valid
-        continues = squeezing & ~ending
-        absorbs = absorber.o.valid & ~permutation.busy & (~squeezing | copies & ending)
         m.d.comb += [
-            absorber.o.ready.eq(permutation.absorbed),
-            permutation.start.eq(absorbs | copies & continues),
-            permutation.keep.eq(continues | ~block.first),
-            permutation.absorb.eq(~continues),
+            self.o.valid.eq(control.o.valid),
             self.o.payload.data.eq(words[0]),
-            self.o.payload.size.eq(Mux(left > 8, 8, left)),
-            self.o.payload.last.eq(final & (left <= 8)),
+            self.o.payload.size.eq(control.o.payload.size),
+            self.o.payload.last.eq(control.o.payload.last),
+            control.o.ready.eq(self.o.ready),
         ]
-
         with m.If(fires(self.o)):
-            m.d.sync += words[0].eq(select(index, words[1:]))
-            m.d.sync += [index.eq(index + 1), left.eq(left - 8)]
-            m.d.sync += self.o.valid.eq((left > 8) & ~self.skip)
-            with m.If(self.skip & ~final):
-                m.d.sync += squeezing.eq(0)
-        with m.If(copies):
+            m.d.sync += [words[0].eq(select(index, words[1:])), index.eq(index + 1)]
+        with m.If(control.copies):
             m.d.sync += [word.eq(permutation.state[n]) for n, word in enumerate(words)]
-            m.d.sync += [
-                self.o.valid.eq(1),
-                index.eq(0),
-                left.eq(Mux(ending, remaining, rate)),
-                final.eq(ending),
-                remaining.eq(remaining - rate),
-                squeezing.eq(~ending),
-            ]
-        with m.If(absorbs & block.last & ~block.repeats.any()):
-            m.d.sync += [squeezing.eq(1), rate.eq(block.rate), remaining.eq(block.length)]
+            m.d.sync += index.eq(0)
         return m

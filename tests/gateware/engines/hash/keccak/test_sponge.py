@@ -2,7 +2,9 @@ from itertools import pairwise
 
 import pytest
 
+from pqc_hw.config import KECCAK_CYCLES
 from pqc_hw.gateware import Sponge
+from pqc_hw.gateware.engines.hash.keccak.sliced_sponge import SlicedSponge
 
 from ....harness import bench_of, paced, receive, seeded, send, transfers
 from ....reference import digest
@@ -17,7 +19,12 @@ FUNCTIONS = {
     "SHAKE128": (168, None),
     "SHAKE256": (136, None),
 }
-VARIANTS = [(1, 1), (2, 1), (1, 4)]  # rounds per cycle, and folds
+VARIANTS = {
+    "round": lambda: Sponge(1),
+    "double-round": lambda: Sponge(2),
+    "folded": lambda: Sponge(folds=4),
+    "sliced": SlicedSponge,
+}
 
 
 def requests(jobs, rng=None):
@@ -30,8 +37,8 @@ def requests(jobs, rng=None):
     ]
 
 
-def check(jobs, rng, rounds_per_cycle=1, folds=1):
-    bench, sponge = bench_of(Sponge, rounds_per_cycle, folds=folds)
+def check(jobs, rng, variant="round"):
+    bench, sponge = bench_of(VARIANTS[variant])
     expected = [digest(*job) for job in jobs]
     words = [piece for output in expected for piece in pieces(output)]
     sent, got = bench.run(
@@ -50,11 +57,19 @@ def test_messages_around_the_rate(name, rng):
     check([(name, rng.randbytes(length), size or 32) for length in lengths], rng)
 
 
+@seeded(1)
+def test_the_sliced_sponge_around_the_rate(rng):
+    jobs = [("SHA3_512", rng.randbytes(length), 64) for length in (0, 64, 70, 71, 72, 73)]
+    check([*jobs, ("SHAKE128", bytes(167), 0), ("SHAKE128", bytes(1), 169)], rng, "sliced")
+
+
 @pytest.mark.slow
+@pytest.mark.parametrize("variant", ["double-round", "sliced"])
 @pytest.mark.parametrize("name", FUNCTIONS)
 @seeded(1)
-def test_every_message_length(name, rng):
-    check([(name, rng.randbytes(length), 28) for length in range(341)], rng, rounds_per_cycle=2)
+def test_every_message_length(name, variant, rng):
+    for first in range(0, 360, 20):
+        check([(name, rng.randbytes(first + n), 28) for n in range(20)], rng, variant)
 
 
 @pytest.mark.parametrize("name", ["SHAKE128", "SHAKE256"])
@@ -65,20 +80,20 @@ def test_outputs_around_the_rate(name, rng):
     check([(name, rng.randbytes(5), length) for length in lengths], rng)
 
 
-@pytest.mark.parametrize(("rounds_per_cycle", "folds"), VARIANTS)
+@pytest.mark.parametrize("variant", VARIANTS)
 @seeded(2)
-def test_a_mix_of_functions(rounds_per_cycle, folds, rng):
+def test_a_mix_of_functions(variant, rng):
     jobs = [
         (name, rng.randbytes(rng.randrange(200)), FUNCTIONS[name][1] or rng.randrange(300))
         for name in rng.sample(sorted(FUNCTIONS), len(FUNCTIONS))
     ]
-    check(jobs, rng, rounds_per_cycle, folds)
+    check(jobs, rng, variant)
 
 
-@pytest.mark.parametrize(("rounds_per_cycle", "folds"), VARIANTS)
+@pytest.mark.parametrize("variant", VARIANTS)
 @seeded(1)
-def test_skip_ends_an_output_and_spares_the_next(rounds_per_cycle, folds, rng):
-    bench, sponge = bench_of(Sponge, rounds_per_cycle, folds=folds)
+def test_skip_ends_an_output_and_spares_the_next(variant, rng):
+    bench, sponge = bench_of(VARIANTS[variant])
     # Of two blocks of 17 words: at each end of each block, and anywhere.
     counts = [1, 17, 18, 34, rng.randint(1, 34), 33, 2]
     jobs = [("SHAKE256", rng.randbytes(rng.randrange(150)), 8 * 34) for _ in counts]
@@ -99,11 +114,16 @@ def gaps(cycles):
     return {later - earlier for earlier, later in pairwise(cycles)}
 
 
-@pytest.mark.parametrize(("rounds_per_cycle", "period"), [(1, 24), (2, 12)])
-def test_short_messages_take_a_permutation_each(rounds_per_cycle, period):
-    sent, got = check([("SHA3_256", bytes([n] * 32), 32) for n in range(4)], None, rounds_per_cycle)
+@pytest.mark.parametrize(("variant", "period"), [("round", 24), ("double-round", 12)])
+def test_short_messages_take_a_permutation_each(variant, period):
+    sent, got = check([("SHA3_256", bytes([n] * 32), 32) for n in range(4)], None, variant)
     assert got.cycles[0] - sent.cycles[3] == period + 3
     assert gaps(got.cycles[::4]) == {period}
+
+
+def test_the_sliced_sponge_gives_a_block_for_each_permutation():
+    _, got = check([("SHAKE128", bytes(34), 2 * 168)] * 2, None, "sliced")
+    assert gaps(got.cycles[::21]) == {KECCAK_CYCLES["sliced"]}
 
 
 def test_blocks_take_a_permutation_each():
@@ -115,7 +135,7 @@ def test_blocks_take_a_permutation_each():
 
 @seeded(1)
 def test_fields_that_were_left_out_or_are_too_large(rng):
-    bench, sponge = bench_of(Sponge, 1, folds=1)
+    bench, sponge = bench_of(VARIANTS["round"])
     jobs = [("SHA3_512", bytes(80), 0), ("SHA3_256", b"abc", 33), ("SHA3_224", bytes(9), 1 << 20)]
     payloads = []
     for job in jobs:
