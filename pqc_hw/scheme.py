@@ -154,6 +154,11 @@ class Scheme(Algorithm, ABC):
         """The mean number of Keccak permutations that each operation cannot do without."""
         return {}
 
+    @property
+    def folds_loops(self) -> bool:
+        """Whether a core with few slots gives up some overlap of its routines for a smaller ROM."""
+        return False
+
     def rough_cycles(self, operation: str) -> float:
         """On `fast`. It decides how often a benchmark runs, and when users are warned of a wait."""
         return 2000

@@ -9,9 +9,10 @@ from ..isa.definition import ARRAY
 from .dependencies import Step
 
 
-def _read_slots(step: Step) -> list[int]:
-    instruction = step.instruction
-    return sorted({instruction.values[role] for role in "dab" if role in instruction.reads})
+def _slots(step: Step) -> dict[str, int]:
+    """By role. One that a register gives is reserved, and so keeps its number."""
+    values = step.instruction.values
+    return {role: values[role] for role in "dab" if isinstance(values.get(role), int)}
 
 
 def _overlap(start: int, end: int, other: Step) -> int:
@@ -23,26 +24,26 @@ def _conflicts(steps: list[Step], config: Config) -> dict[int, Counter[int]]:
     """For each pair of slots, roughly the cycles lost if they share a group's ports."""
     lost: dict[int, Counter[int]] = defaultdict(Counter)
 
-    def add(a: int, b: int, cycles: int) -> None:
-        if a != b and cycles:
+    def add(a: int | None, b: int | None, cycles: int) -> None:
+        if a is not None and b is not None and a != b and cycles:
             lost[a][b] += cycles
             lost[b][a] += cycles
 
-    others = [step for step in steps if step.engine != ARRAY]
+    others = [(step, slots) for step in steps if step.engine != ARRAY and (slots := _slots(step))]
     for step in (step for step in steps if step.engine == ARRAY):
-        target, sources = step.instruction.values["d"], _read_slots(step)
+        own = _slots(step)
+        sources = sorted({slot for role, slot in own.items() if role in step.instruction.reads})
         for a, b in combinations(sources, 2):
             add(a, b, config.rows)
         start, end = step.start, step.end
-        for other in others:
+        for other, slots in others:
             # The estimates drift, so count a margin on either side.
             shared = _overlap(start - config.rows, end + config.rows, other)
             shared = shared * step.work // (end - start + 2 * config.rows)
-            if "d" in other.instruction.values:
-                add(target, other.instruction.values["d"], shared)
-            elif "a" in other.instruction.values:
+            if shared:
+                add(own.get("d"), slots.get("d"), shared)
                 for source in sources:
-                    add(source, other.instruction.values["a"], shared // 4)
+                    add(source, slots.get("a"), shared // 4)
     return lost
 
 
@@ -69,19 +70,23 @@ def _improve(number: list[int], movable: list[int], steps: list[Step], config: C
                 improved = True
 
 
-def place(scheduled: list[Step | Item], config: Config, rest: Item | None = None) -> list[Item]:
-    """What follows the label `rest` must make do with the choices for what precedes it."""
+def place(
+    scheduled: list[Step | Item], config: Config, rest: Item | None = None, reserved: int = 0
+) -> list[Item]:
+    """What follows the label `rest` must make do with the choices for what precedes it.
+
+    The first slots, which are `reserved`, stay.
+    """
     number = list(range(config.slots))  # slot n is in group n % groups
-    movable = list(number)
+    movable = number[reserved:]
     split = scheduled.index(rest) if rest in scheduled else len(scheduled)
     for part in scheduled[:split], scheduled[split:]:
         steps = [step for step in part if isinstance(step, Step)]
         _improve(number, movable, steps, config)
-        used = {step.instruction.values.get(role) for step in steps for role in "dab"}
+        used = {slot for step in steps for slot in _slots(step).values()}
         movable = [slot for slot in movable if slot not in used]
 
     def renumber(step: Step) -> Item:
-        values = step.instruction.values
-        return step.instruction.replace(**{r: number[values[r]] for r in "dab" if r in values})
+        return step.instruction.replace(**{role: number[n] for role, n in _slots(step).items()})
 
     return [renumber(item) if isinstance(item, Step) else item for item in scheduled]

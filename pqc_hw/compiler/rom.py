@@ -88,13 +88,13 @@ class RomBuilder:
             asm.store(SEED + offset, BLOCK_BYTES)
         asm.label(seeded)
 
-    def routine(self, write: Writer, scheme: Scheme) -> _Compiled:
+    def routine(self, write: Writer, scheme: Scheme, public: bool = False) -> _Compiled:
         """What `write` writes, with slots chosen and in a quick order."""
-        routine = Routine(f"{scheme.name} {write.__name__}", scheme, self.config)
+        routine = Routine(f"{scheme.name} {write.__name__}", scheme, self.config, public)
         write(routine, scheme)
         items, again = allocate(routine), Label(f"{routine.name}: {AGAIN}")
         if not self.config.sequential:  # there, every order takes the same time
-            items = place(schedule(items, self.config), self.config, again)
+            items = place(schedule(items, self.config), self.config, again, routine.reserved)
         self.scratch_end = max(self.scratch_end, routine.scratch_end)
         return _Compiled(items, again.name if again in items else None)
 
@@ -134,7 +134,7 @@ class RomBuilder:
             asm.ret()
 
         if has(with_public):
-            routine = self.routine(public, scheme)
+            routine = self.routine(public, scheme, public=True)
             self.entry(scheme, with_public, KeySource.SAME)
             if routine.again:
                 asm.bne(REPEATS, Reg(0), routine.again)

@@ -1,6 +1,6 @@
 """Writing a built-in routine over polynomials that have no slot yet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from ..isa.buffer import Region
 from ..isa.definition import BLOCK_BYTES
 from ..isa.operands import Reg
 from ..scheme import Scheme
+from .loops import fold
 
 MESSAGE, SIGNATURE = 0, 1  # the input streams
 
@@ -20,6 +21,7 @@ KEY = REPEATS
 AGAIN = "again"
 """The label at which a routine begins if the last command left the same key in the slots."""
 KEEPING_SLOTS = 64  # a smaller core saves the ROM that such second beginnings take
+FEW_SLOTS = 16  # with no more, a core is short of memory, and its engines of slots
 
 Address = int | Reg
 
@@ -35,21 +37,24 @@ class Routine(Assembler):
     """An assembler whose slots are `Poly` variables.
 
     An instruction that only writes d takes no d, and returns a new variable instead.
+
+    Its scratch lies behind the private key that a seed expands to, unless it is `public`.
     """
 
-    def __init__(self, name: str, scheme: Scheme, config: Config) -> None:
+    def __init__(self, name: str, scheme: Scheme, config: Config, public: bool = False) -> None:
         super().__init__(config)
         self.name, self.config, self.ring = name, config, scheme.ring
         self.window = {name: region.address for name, region in scheme.window.items()}
-        # Scratch starts with the private key that a seed expands to.
-        self.scratch_end = Region(config.window_bytes, scheme.private_size).end
+        self.scratch_end = Region(config.window_bytes, 0 if public else scheme.private_size).end
+        self.reserved = 0  # the slots, from the first, that no variable gets
+        self.folds = scheme.folds_loops and config.slots <= FEW_SLOTS and not config.sequential
         self._seed: tuple[Any, ...] = ()
         self.modulus(self.ring.q)
 
-    def append(self, mnemonic: str, *operands: Any, into: Poly | None = None) -> Any:
+    def append(self, mnemonic: str, *operands: Any, into: Poly | int | None = None) -> Any:
         definition = self.language.definitions.get(mnemonic)
         if definition and "d" in definition.writes - definition.reads:
-            into = into or Poly()
+            into = Poly() if into is None else into
             operands = (into, *operands)
         if mnemonic == "seed":
             if operands == self._seed:
@@ -64,6 +69,34 @@ class Routine(Assembler):
     def label(self, name: str) -> None:
         self.items.append(Label(f"{self.name}: {name}"))
         self._seed = ()
+
+    def each(self, indices: Iterable[int], spare: Sequence[Reg]) -> Iterator[int]:
+        """The `indices`, for a `for` statement. If the routine `folds`, the rounds become a loop.
+
+        That uses `spare` registers, and leaves out the first rounds if they are unlike the rest.
+        A round may write only reserved slots and its own variables, which must not outlive it.
+        """
+        if not self.folds:
+            yield from indices
+            return
+        rounds: list[Any] = []
+        for index in indices:
+            start, self._seed = len(self.items), ()
+            yield index
+            rounds.append(self.items[start:])
+        while len(rounds) > 1:
+            start = len(self.items) - sum(map(len, rounds))
+            if loop := fold(f"{self.name}: loop {start}", rounds, spare, self.language):
+                if start + len(loop) < len(self.items):
+                    self.items[start:] = loop
+                break
+            del rounds[0]
+        self._seed = ()
+
+    def reserve(self, count: int) -> range:
+        """Slots with numbers, which a loop can step through as it cannot through variables."""
+        self.reserved += count
+        return range(self.reserved - count, self.reserved)
 
     def can_keep(self, count: int) -> bool:
         """Whether the routine should leave a key in the slots, if it then needs this many."""

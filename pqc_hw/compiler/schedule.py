@@ -8,7 +8,7 @@ It is list scheduling, run forwards and backwards in turn.
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from ..config import Config
 from ..errors import ProgramError
@@ -18,6 +18,7 @@ from ..isa.instruction import Instruction
 from ..isa.operands import Target
 from .costs import Timelines
 from .dependencies import Block, Step, blocks, keeps_seed
+from .loops import Loop
 
 _BRANCH = 3  # cycles from a branch's decision to the issue of what follows
 _HASH, _HASH_AND_CODEC = (HASH,), (HASH, CODEC)
@@ -90,10 +91,11 @@ class _Scheduler:
             self._idle.copy().add(step, 0)
             self._latency[step] = step.end
 
-    def best(self, before_branch: bool) -> _Outcome:
+    def best(self, before_branch: bool, in_loop: bool) -> _Outcome:
         """The best of the written order and five attempts, each made from the best before it.
 
-        An engine that is kept to its order tells the others what it will be waiting for.
+        An engine that is kept to its order tells the others what it will be waiting for. A block
+        `in_loop` keeps the order of its hashes, since no estimate covers the round after it.
         """
         attempts: list[Callable[[_Outcome], _Outcome]] = [
             lambda last: self._forwards(last, _HASH),
@@ -103,7 +105,7 @@ class _Scheduler:
             lambda last: self._there_and_back(last, (), _HASH, 12),
         ]
         best = self._run(_Graph(self._block, self._idle.of), self._latency)
-        for attempt in attempts if len(self._block) > 2 else ():
+        for attempt in attempts[: 1 if in_loop else None] if len(self._block) > 2 else ():
             best = min(best, attempt(best), key=lambda o: o.end + o.branch * before_branch)
         for step, times in zip(best.order, best.times, strict=True):
             step.start, step.end = times
@@ -173,10 +175,10 @@ class _Scheduler:
 def _ordered(parts: list[Block | Item], config: Config) -> list[Step | Item]:
     result: list[Step | Item] = []
     engines, floor, end, branch = Timelines(config), 0, 0, 0
-    for part, following in zip_longest(parts, parts[1:]):
+    for before, part, following in zip([None, *parts], parts, [*parts[1:], None], strict=False):
         if isinstance(part, list):
             on_flag = isinstance(following, Instruction) and following.definition.uses("flag")
-            best = _Scheduler(part, config, engines, floor).best(on_flag)
+            best = _Scheduler(part, config, engines, floor).best(on_flag, isinstance(before, Loop))
             engines, end, branch = best.engines, max(end, best.end), best.branch
             result += best.order
             continue

@@ -1,5 +1,7 @@
 """Allocating, scheduling and placing change the slots and the order, but not the meaning."""
 
+from random import Random
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,10 +9,11 @@ from pqc_hw import Config
 from pqc_hw.catalog import lookup
 from pqc_hw.compiler.allocate import allocate
 from pqc_hw.compiler.dependencies import Step
+from pqc_hw.compiler.loops import Loop
 from pqc_hw.compiler.place import place
 from pqc_hw.compiler.routine import Routine
 from pqc_hw.compiler.schedule import schedule
-from pqc_hw.isa import Assembler
+from pqc_hw.isa import Assembler, Reg
 from pqc_hw.schemes.ml_kem import programs as ml_kem
 
 from ..built_in import LANGUAGE
@@ -71,6 +74,31 @@ def test_the_passes_preserve_meaning(model, rng, slots):
     allocated = allocate(routine)
     assert run(model, allocated, data) == expected
     assert run(model, place(schedule(allocated, routine.config), routine.config), data) == expected
+
+
+def rounds_routine(rng, slots, folds):
+    """Rounds that use more variables from before them than there are slots."""
+    routine = routine_for(slots)
+    routine.scratch_end, routine.folds = DATA + 384, folds
+    kept = [routine.unpack(8 * n, "mod12") for n in range(rng.randrange(2, 7))]
+    used, step = rng.sample(kept, rng.randrange(1, len(kept))), rng.choice([1, -1])
+    unlike = rng.choice([None, range(5)[::step][0]])
+    for i in routine.each(range(5)[::step], [*map(Reg, range(1, 5))]):
+        total = routine.draw("cbd2", (0, 32), 3 * i + 1)
+        for poly in used * (2 if i == unlike else 1):
+            routine.basemac(total, poly, routine.unpack(16 * i, "d10"))
+        routine.pack(total, 128 + 384 * i, "mod12")
+    routine.pack(routine.dot(kept, kept), DATA, "mod12")
+    return routine
+
+
+@given(st.integers(), st.sampled_from([4, 8, 16]))
+def test_a_loop_does_what_its_rounds_do(model, seed, slots):
+    data = Random(seed).randbytes(DATA)
+    plain, folded = (rounds_routine(Random(seed), slots, folds) for folds in (False, True))
+    assert any(isinstance(item, Loop) for item in folded.items)
+    items = place(schedule(allocate(folded), folded.config), folded.config)
+    assert run(model, items, data) == run(model, allocate(plain), data)
 
 
 def test_spills_happen_only_when_the_slots_run_out():

@@ -1,5 +1,7 @@
 """The built-in programs compute the standards' bytes however few slots they get."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +25,14 @@ def check(name, *entropy, **fields):
 @pytest.mark.parametrize("name", NAMES)
 def test_slots(name, slots):
     check(name, slots=slots)
+
+
+@pytest.mark.parametrize("slots", [8, 16])
+def test_a_core_with_few_slots_needs_little_memory(slots):
+    """Its scratch holds ML-DSA-87's key, w1 and two seeds, and no spill."""
+    rom = build(replace(Config.profile("asic"), slots=slots))
+    assert rom.memory.keys - rom.memory.scratch <= 6048
+    assert len(rom.words) <= 2400
 
 
 @few

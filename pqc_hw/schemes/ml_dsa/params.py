@@ -59,6 +59,10 @@ class DsaParams(Signature):
     def prehash_size(self) -> int:
         return self.challenge_size
 
+    @property
+    def folds_loops(self) -> bool:
+        return self.k > 4  # four rounds would save too little
+
     def regions(self) -> dict[str, int]:
         inputs = {"seed": self.seed_size, "randomness": 32, "mu": 64}
         keys = {"public": self.public_size, "private": self.private_size}

@@ -1,10 +1,21 @@
 """ML-DSA's programs (FIPS 204)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import cycle
 
-from ...compiler.routine import EXTERNAL_MU, KEY, MESSAGE, SEED, Address, Poly, Routine, pieces
+from ...compiler.routine import (
+    ARGUMENT,
+    EXTERNAL_MU,
+    KEY,
+    MESSAGE,
+    SEED,
+    Address,
+    Poly,
+    Routine,
+    pieces,
+)
 from ...config import Config
 from ...isa.definition import BLOCK_BYTES
 from ...isa.encodings import ROUNDED_BITS
@@ -13,7 +24,8 @@ from ...isa.status import Fault
 from .params import DsaParams
 
 MAX_ATTEMPTS = 1024  # FIPS 204 appendix C allows a limit, if it is high enough
-_KAPPA, _ATTEMPTS, _REMAINING = Reg(5), Reg(6), Reg(7)
+_KAPPA, _ATTEMPTS, _LIMIT = Reg(5), Reg(6), Reg(7)
+_SPARE = ARGUMENT, SEED, EXTERNAL_MU, _LIMIT  # for loops, once the message has been hashed
 _T1 = 320  # bytes in a polynomial of t1
 
 
@@ -38,9 +50,9 @@ class _Signature:
         *self.z, self.hints = _places(address + p.challenge_size, p.l + 1, p.z_bits)
 
 
-def _entry(r: Routine, rho: Address, i: int, j: int) -> Poly:
+def _entry(r: Routine, rho: Address, i: int, j: int, into: Poly | None = None) -> Poly:
     """Row i, column j of A (algorithm 32)."""
-    return r.draw("ur23", (rho, 32), i << 8 | j)
+    return r.draw("ur23", (rho, 32), i << 8 | j, into)
 
 
 def _message_digest(r: Routine, compute_tr: Callable[[], Address]) -> int:
@@ -76,13 +88,24 @@ def keygen(r: Routine, p: DsaParams) -> None:
         r.pack(s, place, f"eta{p.eta}")
         return s
 
-    s1 = [r.ntt(secret(j, sk.s1[j])) for j in range(p.l)]
-    for i in range(p.k):
-        t = r.intt(r.dot((_entry(r, rho, i, j) for j in range(p.l)), s1))
+    # A spill would lie behind the key, so what the slots cannot hold is transformed for each row.
+    room = r.config.slots - 4 if r.folds and r.config.slots < p.l + 3 else p.l
+    kept = [r.ntt(secret(j, sk.s1[j])) for j in range(room)]
+    for j in range(room, p.l):
+        secret(j, sk.s1[j])
+
+    def s1() -> Iterator[Poly]:
+        yield from kept
+        yield from (r.ntt(r.unpack(place, f"eta{p.eta}")) for place in sk.s1[room:])
+
+    for i in r.each(range(p.k), (ARGUMENT, SEED, _KAPPA, _ATTEMPTS, _LIMIT)):
+        t = r.intt(r.dot((_entry(r, rho, i, j) for j in range(p.l)), s1()))
         t = r.add(t, secret(p.l + i, sk.s2[i]))
         r.pack(t, pk + 32 + _T1 * i, "t1")
         r.pack(t, sk.t0[i], "t0")
     r.digest("SHAKE256", sk.tr, 64, (pk, 32), *pieces(pk + 32, p.k, _T1))
+    for register in (_KAPPA, _ATTEMPTS) if r.folds else ():
+        r.set(register, 0)  # as signing would find it at a command's start
 
 
 def verify(r: Routine, p: DsaParams) -> None:
@@ -93,6 +116,9 @@ def verify(r: Routine, p: DsaParams) -> None:
     matrix = cache(partial(_entry, r, pk))
     t1 = cache(lambda i: r.ntt(r.unpack(pk + 32 + _T1 * i, "t1")))
 
+    def get_hints(i: int) -> None:
+        r.gethint(signature.hints, p.omega, i, int(i == p.k - 1))
+
     def check(compute_tr: Callable[[], Address]) -> None:
         z = []
         for place in signature.z:
@@ -100,9 +126,15 @@ def verify(r: Routine, p: DsaParams) -> None:
             r.norm(poly, p.gamma1 - p.beta)
             z.append(r.ntt(poly))
         minus_c = r.neg(r.ntt(r.draw(f"sib{p.tau}", (signature.challenge, p.challenge_size), 0)))
-        for i in range(p.k):
+        for i in range(p.k) if r.folds else ():  # no register can give `gethint` its row
+            get_hints(i)
+            r.store(w1[i][0], BLOCK_BYTES)
+        for i in r.each(range(p.k), (_KAPPA, _ATTEMPTS, _LIMIT)):
             w = r.dot((matrix(i, j) for j in range(p.l)), z, onto=r.mul(minus_c, t1(i)))
-            r.gethint(signature.hints, p.omega, i, int(i == p.k - 1))
+            if r.folds:
+                r.load(w1[i][0], BLOCK_BYTES)
+            else:
+                get_hints(i)
             r.pack(r.intt(w), w1[i][0], f"hint{p.w1_bits}")
 
         # The key and the message are hashed while the array and the codec finish the last row.
@@ -138,7 +170,15 @@ class _Signer:
         self.sk, self.signature = _PrivateKey(p), _Signature(p, r.window["signature"])
         self.mask_seed, self.challenge = r.scratch(64), r.scratch(p.challenge_size)
         self.w1 = pieces(r.scratch(32 * p.w1_bits * p.k), p.k, 32 * p.w1_bits)
-        self.room = r.config.slots - (p.l + p.k + 4)  # beside y, w, c and three in passing
+        self.room = self._spare(r.config, p)
+
+    @classmethod
+    def _spare(cls, config: Config, p: DsaParams) -> int:
+        return config.slots - (p.l + p.k + 4)  # beside y, w, c and three in passing
+
+    @classmethod
+    def fits(cls, config: Config, p: DsaParams) -> bool:
+        return cls._spare(config, p) >= 0
 
     def _keep(self, make: Callable[[], Poly]) -> Callable[[], Poly]:
         if self.room <= 0:
@@ -178,8 +218,8 @@ class _Signer:
             [self._keep(partial(_entry, r, sk.rho, i, j)) for j in range(p.l)] for i in range(p.k)
         ]
         if self.room < p.k + p.l:
-            for place in sk.s1 + sk.s2:
-                r.unpack(place, f"eta{p.eta}")  # for the range check alone
+            for index in r.each(range(p.l + p.k), _SPARE):
+                r.unpack((sk.s1 + sk.s2)[index], f"eta{p.eta}")  # for the range check alone
         self.minus_s2 = [self._keep(partial(self._secret, place, True)) for place in sk.s2]
         self.s1 = [self._keep(partial(self._secret, place, False)) for place in sk.s1]
         r.require(Fault.PRIVATE_KEY)
@@ -187,23 +227,32 @@ class _Signer:
 
     def attempts(self) -> None:
         """The rejection loop, which falls through if it gives up."""
+        self.r.label("attempt")
+        self.attempt("reject")
+        self.try_again("attempt")
+
+    def try_again(self, label: str) -> None:
+        self.r.set(_LIMIT, MAX_ATTEMPTS)
+        self.r.bne(_ATTEMPTS, _LIMIT, label)
+
+    def attempt(self, reject: str) -> None:
+        """Halt with a signature, or go on from the label `reject` with kappa moved on."""
         r, p = self.r, self.p
-        r.set(_REMAINING, MAX_ATTEMPTS)
-        r.label("attempt")
         y = [r.ntt(self._mask(j)) for j in range(p.l)]
         r.addi(_KAPPA, _KAPPA, p.l)
         w = []
         for row, (place, _) in zip(self.matrix, self.w1, strict=True):
             w.append(r.dot((entry() for entry in row), y))
             r.pack(r.intt(w[-1]), place, f"high{p.w1_bits}")
-        self.conclude(y, w, self.draw_challenge(), "reject")
-        r.label("reject")
-        r.loop(_REMAINING, "attempt")
+        self.hash_commitment()
+        self.conclude(y, w, self.draw_challenge(), reject)
+
+    def hash_commitment(self) -> None:
+        self.r.digest("SHAKE256", self.challenge, self.p.challenge_size, (self.mu, 64), *self.w1)
 
     def draw_challenge(self) -> Poly:
-        """c in the NTT domain, from the packed w1."""
+        """c in the NTT domain."""
         r, p = self.r, self.p
-        r.digest("SHAKE256", self.challenge, p.challenge_size, (self.mu, 64), *self.w1)
         return r.ntt(r.draw(f"sib{p.tau}", (self.challenge, p.challenge_size), 0))
 
     def conclude(self, y: list[Poly], w: list[Poly], c: Poly, reject: str) -> None:
@@ -212,6 +261,7 @@ class _Signer:
         self.finish(*self.respond(y, w, c, reject), c)
         self.r.bflag(reject)
         self.r.halt(_ATTEMPTS)
+        self.r.label(reject)
 
     def checks_ahead(self) -> int:
         """How many polynomials the array runs ahead of the checks."""
@@ -243,15 +293,115 @@ class _Signer:
         r, p = self.r, self.p
         for poly, place in zip(z, self.signature.z, strict=True):
             r.pack(poly, place, f"z{p.z_bits}")
-        for offset, size in _each_block(p.challenge_size):
-            r.load(self.challenge + offset, size)
-            r.store(self.signature.challenge + offset, size)
+        self.put_challenge()
         for i in range(p.k):
-            ct0 = r.intt(r.mul(c, self.t0[i]()))
-            if p.tau << ROUNDED_BITS - 1 >= p.gamma2:  # else c t0 cannot reach its bound
-                r.norm(ct0, p.gamma2)
-            r.makehint(r.add(remainder[i], ct0), self.w1[i][0], f"high{p.w1_bits}")
-            r.puthint(self.signature.hints, p.omega, i, int(i == p.k - 1))
+            self.make_hints(i, r.add(remainder[i], self.times_t0(c, i)))
+            self.put_hints(i)
+
+    def times_t0(self, c: Poly, i: int) -> Poly:
+        r, p = self.r, self.p
+        product = r.intt(r.mul(c, self.t0[i]()))
+        if p.tau << ROUNDED_BITS - 1 >= p.gamma2:  # else it cannot reach its bound
+            r.norm(product, p.gamma2)
+        return product
+
+    def make_hints(self, i: int, total: Poly) -> None:
+        self.r.makehint(total, self.w1[i][0], f"high{self.p.w1_bits}")
+
+    def put_hints(self, i: int) -> None:
+        self.r.puthint(self.signature.hints, self.p.omega, i, int(i == self.p.k - 1))
+
+    def put_challenge(self) -> None:
+        for offset, size in _each_block(self.p.challenge_size):
+            self.r.load(self.challenge + offset, size)
+            self.r.store(self.signature.challenge + offset, size)
+
+
+class _BlockSigner(_Signer):
+    """For cores that cannot hold y and w. It spills neither, but works them out again.
+
+    The slots hold a block of the rows of w, and each use of y samples it. The last block is
+    checked first, so an attempt that it rejects never needs the others a second time.
+    """
+
+    def __init__(self, r: Routine, p: DsaParams) -> None:
+        super().__init__(r, p)
+        self.w = r.reserve(max(1, min(p.k, r.config.slots - 4)))
+        size = len(self.w)
+        self.blocks = [range(max(0, end - size), end) for end in range(p.k, 0, -size)]
+
+    def _slot(self, rows: range, i: int) -> int:
+        return self.w[i - rows.start]
+
+    def _commit(self, rows: range) -> None:
+        """These rows of A y, in the NTT domain."""
+        r = self.r
+        for j in r.each(range(self.p.l), _SPARE):
+            # Two slots take turns, and y comes second, so no sample waits for the last column.
+            turns = cycle([Poly(), Poly()])
+            for i in rows:
+                entry = _entry(r, self.sk.rho, i, j, into=next(turns))
+                if i == rows[0]:
+                    y = r.ntt(self._mask(j))
+                if j:
+                    r.mac(self._slot(rows, i), entry, y)
+                else:
+                    r.mul(entry, y, into=self._slot(rows, i))
+
+    def _check_rows(self, rows: range, minus_c: Poly, reject: str) -> None:
+        """Leaves w - c s2 in their slots. The array is a row ahead of the checks."""
+        r, p = self.r, self.p
+
+        def subtract(i: int) -> None:
+            w = self._slot(rows, i)
+            r.mac(w, minus_c, self._secret(self.sk.s2[i], negate=False))
+            r.intt(w, into=w)
+
+        def check(i: int) -> None:
+            r.normlow(self._slot(rows, i), p.gamma2 - p.beta, f"high{p.w1_bits}")
+            r.bflag(reject)
+
+        subtract(rows[0])
+        for i in r.each(rows[1:], _SPARE):
+            subtract(i)
+            check(i - 1)
+        check(rows[-1])
+
+    def _z(self, minus_c: Poly, j: int) -> Poly:
+        product = self.r.intt(self.r.mul(minus_c, self.s1[j]()))
+        return self.r.sub(self._mask(j), product)
+
+    def attempt(self, reject: str) -> None:
+        r, p = self.r, self.p
+        for rows in reversed(self.blocks):
+            self._commit(rows)
+            for i in r.each(rows, _SPARE):
+                r.pack(r.intt(self._slot(rows, i)), self.w1[i][0], f"high{p.w1_bits}")
+        self.hash_commitment()
+        r.addi(_ATTEMPTS, _ATTEMPTS, 1)
+
+        for rows in self.blocks:
+            if rows is not self.blocks[0]:
+                self._commit(rows)
+            minus_c = r.neg(self.draw_challenge())
+            self._check_rows(rows, minus_c, reject)
+            for j in r.each(range(p.l), _SPARE) if rows is self.blocks[0] else ():
+                r.norm(self._z(minus_c, j), p.gamma1 - p.beta)
+                r.bflag(reject)
+            for i in r.each(rows, _SPARE):
+                self.make_hints(i, r.sub(self._slot(rows, i), self.times_t0(minus_c, i)))
+                r.store(self.w1[i][0], BLOCK_BYTES)  # which has served its purpose
+
+        for j in r.each(range(p.l), _SPARE):
+            r.pack(self._z(minus_c, j), self.signature.z[j], f"z{p.z_bits}")
+        self.put_challenge()
+        for i in range(p.k):
+            r.load(self.w1[i][0], BLOCK_BYTES)
+            self.put_hints(i)
+        r.bflag(reject)
+        r.halt(_ATTEMPTS)
+        r.label(reject)
+        r.addi(_KAPPA, _KAPPA, p.l)
 
 
 @dataclass(frozen=True)
@@ -277,7 +427,6 @@ class _PipelinedSigner(_Signer):
 
     def __init__(self, r: Routine, p: DsaParams) -> None:
         super().__init__(r, p)
-        self.room = self._spare(r.config, p)
         self.commitments = [_Commitment(_pinned(p.l), _pinned(p.k)) for _ in range(2)]
         self.w = _pinned(p.k)  # the latest, out of the NTT domain
         self.early = _pinned(self._EARLY)
@@ -315,14 +464,13 @@ class _PipelinedSigner(_Signer):
         for w, (place, _) in zip(self.w, self.w1, strict=True):
             r.pack(w, place, f"high{p.w1_bits}")
         late = [self._mask(j, following.y[j]) for j in range(self._EARLY, p.l)]
+        self.hash_commitment()
         c = self.draw_challenge()
         self._commit(self.early + late, following)
         self.conclude(this.y, this.w, c, reject)
-        r.label(reject)
 
     def _commit_first(self) -> None:
         self._commit(self.commitments[0].y, self.commitments[0])
-        self.r.set(_REMAINING, MAX_ATTEMPTS // 2)
 
     def again(self) -> None:
         self.r.again()  # `prepare` has pinned the key
@@ -336,12 +484,13 @@ class _PipelinedSigner(_Signer):
         self.r.label("odd attempt")
         self._attempt(odd, even, "even attempt")
         self._attempt(even, odd, "reject")
-        self.r.loop(_REMAINING, "odd attempt")
+        self.try_again("odd attempt")
 
 
 def sign(r: Routine, p: DsaParams) -> None:
     """The result is the number of attempts."""
-    signer = (_PipelinedSigner if _PipelinedSigner.fits(r.config, p) else _Signer)(r, p)
+    kind = next((k for k in (_PipelinedSigner, _Signer) if k.fits(r.config, p)), _BlockSigner)
+    signer = kind(r, p)
     signer.prepare()
     signer.attempts()
     r.fail(Fault.ATTEMPTS)
