@@ -17,6 +17,20 @@ class Kind(enum.Enum):
     POINT = 3
 
 
+def columns(kind: Kind, layers: int) -> int:
+    """How many a beat passes through, in an array of that many `layers`."""
+    return {Kind.POINT: 1, Kind.BASE: 2}.get(kind, layers)
+
+
+def gap(before: Kind, after: Kind, layers: int, depth: int) -> int:
+    """Idle cycles that keep two beats from meeting in an ALE or overtaking each other."""
+    lead = columns(before, layers) - columns(after, layers)
+    if layers > 1 and before in (Kind.FORWARD, Kind.INVERSE) and after in (Kind.BASE, Kind.POINT):
+        lead = max(lead, 1)  # these take the second column at once
+    adders = depth - 1 if after is Kind.INVERSE and before is not after else 0  # see `ALE`
+    return max(depth * lead, adders)
+
+
 def beat_layout(geometry: Geometry) -> data.StructLayout:
     """What travels beside a row.
 

@@ -3,7 +3,7 @@
 from ....compiler.costs import Timeline
 from ....compiler.dependencies import Step
 from ....config import Config
-from .beat import Kind
+from .beat import Kind, columns, gap
 
 _Pass = tuple[int, int, Step]  # when it may begin, how many of its transform are left, and which
 
@@ -16,17 +16,14 @@ class ArrayTimeline(Timeline):
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
-        layers = config.radix.bit_length() - 1
-        self._columns = {Kind.FORWARD: layers, Kind.INVERSE: layers, Kind.BASE: 2, Kind.POINT: 1}
+        layers, depth = config.radix.bit_length() - 1, config.ale_depth
+        self._columns = {kind: columns(kind, layers) for kind in Kind}
+        self._gaps = {(a, b): gap(a, b, layers, depth) for a in Kind for b in Kind}
         self._rounds = 8 // layers
 
     @staticmethod
     def _kind_of(step: Step) -> Kind:
         return getattr(step.instruction.definition.gateware, "kind", Kind.POINT)
-
-    def _gap(self, before: Kind, after: Kind) -> int:
-        lead = self._columns[before] - self._columns[after]
-        return 0 if before == after else self._config.ale_depth * max(1, lead)
 
     def _latency(self, kind: Kind) -> int:
         depth = self._config.ale_depth
@@ -38,7 +35,7 @@ class ArrayTimeline(Timeline):
         while passes and passes[0][0] <= max(free, until):
             (ready, left, step), passes = passes[0], passes[1:]
             before, kind = kind, self._kind_of(step)
-            free = max(ready, free + self._gap(before, kind)) + self._config.rows
+            free = max(ready, free + self._gaps[before, kind]) + self._config.rows
             if left > 1:
                 passes = (*passes, (free + self._latency(kind), left - 1, step))
             elif note:
@@ -47,7 +44,7 @@ class ArrayTimeline(Timeline):
 
     def earliest(self, step: Step, ready: int) -> int:
         free, kind, _ = self._catch_up(ready)
-        return max(ready, free + self._gap(kind, self._kind_of(step)))
+        return max(ready, free + self._gaps[kind, self._kind_of(step)])
 
     def _run(self, step: Step, ready: int) -> None:
         config = self._config

@@ -15,7 +15,7 @@ from ...lib.expressions import lookup
 from ...lib.streams import Fifo, fires
 from ...memory.geometry import Geometry
 from ...op import TAG, OpLayout, engine_port
-from .beat import Kind, beat_layout, is_transform
+from .beat import Kind, beat_layout, gap, is_transform
 from .moduli import Moduli
 from .plan import Factor, Plan
 from .twiddles import tables
@@ -65,13 +65,6 @@ class PassSequencer(wiring.Component):
             }
         )
 
-    def _gap(self, before: Kind, after: Kind) -> int:
-        """Idle cycles that keep beats from meeting in an ALE or overtaking each other."""
-        columns = {Kind.POINT: 1, Kind.BASE: 2}
-        lead = columns.get(before, self._geometry.digit_bits)
-        lead -= columns.get(after, self._geometry.digit_bits)
-        return 0 if before is after else self._depth * max(1, lead)
-
     def elaborate(self, platform: object) -> Module:
         m = Module()
         g, beat = self._geometry, self.beat
@@ -80,7 +73,7 @@ class PassSequencer(wiring.Component):
         current = Signal.like(beat)  # the fields of the beat that are registers
 
         previous = Signal(Kind)
-        gaps = [self._gap(before, after) for after in Kind for before in Kind]
+        gaps = [gap(before, after, g.digit_bits, self._depth) for after in Kind for before in Kind]
         idle = Signal(range(max(gaps) + 1), init=max(gaps))
         going = Signal()
         m.d.comb += going.eq(active & (idle >= lookup(Cat(previous, current.kind), gaps)))

@@ -142,7 +142,7 @@ def check(parameters, position, names, rng):
             del running[tag]
 
     retirements = watch(retired, engine.retire.valid, engine.retire.payload)
-    limit = len(names) * (6 * dut.geometry.rows + 80)
+    limit = len(names) * ((dut.geometry.digits + 4) * dut.geometry.rows + 80)
     bench.run(issue, verify, background=[retirements], limit=limit)
 
 
@@ -174,7 +174,12 @@ def test_every_instruction_interleaved(parameters, position, rng):
     check(parameters, position, rng.sample(names, len(names)), rng)
 
 
-@pytest.mark.parametrize("parameters", [(16, 2, 4, "none", "packed"), (4, 7, 2, "none")], ids=str)
+@pytest.mark.parametrize(
+    "parameters",
+    [(16, 2, 4, "none", "packed"), (4, 7, 2, "none")]
+    + [pytest.param(each, marks=pytest.mark.slow) for each in SWEEP],
+    ids=str,
+)
 @seeded(1)
 def test_each_kind_of_beat_follows_each_other(parameters, rng):
     kinds = ["NTT", "INTT", "BASEMUL", "MOV"]
