@@ -356,6 +356,16 @@ PROFILES: dict[str, dict[str, Any]] = {
         "clock_gating": "cell",
     },
     "compact": {"radix": 4, "slots": 32, "filter_lanes": 2, "codec_lanes": 2, "logic": False},
+    "small": {
+        "radix": 4,
+        "slots": 16,
+        "slot_groups": 2,
+        "keccak": "sliced",
+        "filter_lanes": 1,
+        "codec_lanes": 1,
+        "logic": False,
+        "clock_gating": "none",
+    },
     "tiny": {
         **SEQUENTIAL,
         "radix": 1,

@@ -13,7 +13,7 @@ def test_the_defaults_are_the_fast_profile():
 
 @pytest.mark.parametrize("name", ["huge", None, ["fast"]])
 def test_unknown_profile(name):
-    with pytest.raises(ConfigError, match=r"unknown profile .*fast, asic, compact, tiny"):
+    with pytest.raises(ConfigError, match=r"unknown profile .*fast, asic, compact, small, tiny"):
         Config.profile(name)
 
 

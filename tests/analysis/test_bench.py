@@ -95,6 +95,16 @@ def test_the_smaller_profiles_are_within_bounds(profile, bound):
     assert 2_040 < total.cycles <= bound  # Keccak's rounds alone are that many
 
 
+@pytest.mark.parametrize(
+    ("name", "operation", "bound"),
+    [("ML-KEM-768", "decaps", 10_800), ("ML-DSA-65", "verify", 21_500)],
+)
+def test_small_is_within_the_bounds_behind_its_rates(name, operation, bound):
+    with Accelerator("small", "verilator", progress=False) as hw:
+        means = bench.summarise(bench.run_operations(hw, lookup(name), 2))
+    assert {each.operation: each.cycles for each in means}[operation] <= bound
+
+
 def test_signing_is_a_mean_over_many_messages(measured):
     sign = measured(DSA.name)["sign"]
     assert sign.runs >= 200

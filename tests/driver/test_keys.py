@@ -82,7 +82,7 @@ def test_with_fewer_slots(name, slots):
     repeat(Accelerator(config=Config(slots=slots, algorithms=[name]), backend="model"), name)
 
 
-@pytest.mark.parametrize("profile", ["asic", "compact", "tiny"])
+@pytest.mark.parametrize("profile", ["asic", "compact", "small", "tiny"])
 def test_a_small_core_at_least_keeps_the_seed_expanded(profile):
     with Accelerator(profile, "verilator", progress=False) as hw:
         *_, first, _, again = repeat(hw, "ML-KEM-512")

@@ -39,6 +39,7 @@ each_kem = pytest.mark.parametrize(
         *(("fast", name) for name in KYBER),
         *((profile, SMALLEST) for profile in ("asic", "compact")),
         *(slow(*each) for each in product(("asic", "compact"), LARGER)),
+        slow("small", SMALLEST),
         slow("tiny", SMALLEST),
     ],
 )
@@ -157,7 +158,7 @@ def one_instruction(mnemonic, q, variant):
     return asm.assemble()
 
 
-@pytest.mark.parametrize("profile", ["fast", slow("asic"), slow("compact"), slow("tiny")])
+@pytest.mark.parametrize("profile", ["fast", *map(slow, ("asic", "compact", "small", "tiny"))])
 def test_only_rejection_sampling_and_hint_lists_depend_on_data(profile):
     inputs = [bytes(4096), b"\1" * 4096, b"\xff" * 4096, Random(0).randbytes(4096)]
     mnemonics = [name for name, each in TABLE.items() if each.engine in (ARRAY, CODEC)]

@@ -21,7 +21,7 @@ _PUBLISHED = {
 class MlKemScheme(KemParams):
     driver = MlKem
     units = (UNIT,)
-    profiles = ("fast", "asic", "compact", "tiny")
+    profiles = ("fast", "asic", "compact", "small", "tiny")
     keeps_keys = True
     answer = acvp.answer
     could_have_made = keys.is_not_a_key
