@@ -64,7 +64,7 @@ def _choices() -> dict[str, list[Choice]]:
 # A VexRiscv with its BIOS and a DRAM controller: as a stock target has them, and made lean.
 SOC = {"ecp5": _ecp5(7600, 4, 61), "ice40": _ice40(2500, 0, 8)}
 _LEAN_SOC = _ecp5(5500, 0, 41)
-_CFU = _ecp5(6000, 8, 0)  # the custom function unit, and what its CPU has more
+_CFU = _ecp5(6000, 6, 0)  # the custom function unit, and what its CPU has more
 CFU_MHZ = 48  # which a SoC with the unit and no core meets on any ECP5
 _DOUBT = 1.1  # nearer to a device's size than this, only nextpnr can tell
 # A DRAM without byte masks needs an L2 cache. One of 16 lines takes LUT RAM and no RAM block.

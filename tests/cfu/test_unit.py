@@ -1,8 +1,11 @@
 """The gateware against the model, which test_definitions.py holds to the standards."""
 
+from functools import partial
+
 import pytest
 from amaranth import ResetInserter, Signal
 
+from pqc_hw.cfu.constants import DSA_Q
 from pqc_hw.cfu.gateware import Cfu
 from pqc_hw.cfu.model import Model
 from pqc_hw.cfu.table import FUNCTION_BITS, TABLE, instructions
@@ -12,6 +15,7 @@ from ..gateware.harness import Bench, bench_of, receive, seeded, send
 from .stimuli import command, commands, dump, fill
 
 ALL = tuple(CfuGroup)
+PRELOADED = partial(Cfu, preloaded=True)
 FUNCTIONS = range(2**FUNCTION_BITS)
 
 
@@ -19,9 +23,9 @@ def known(groups):
     return [function for each in instructions(groups) for function in each.functions]
 
 
-def check(groups, program, rng=None):
+def check(groups, program, rng=None, kind=Cfu):
     """Returns the responses. Without stalls, each must come after just its number of cycles."""
-    bench, unit = bench_of(Cfu, groups)
+    bench, unit = bench_of(kind, groups)
     sent, received = bench.run(
         send(unit.command, program, rng), receive(unit.response, len(program), rng), limit=20_000
     )
@@ -41,6 +45,19 @@ def test_each_instruction_meets_its_definition_in_its_own_time(group, rng):
     functions = [each for each in known([group]) if each != TABLE["clrcr"].function()]
     program = commands(rng, functions * max(1, 250 // len(functions)))
     check((group,), fill(rng) + program + dump())
+
+
+@seeded(1)
+def test_the_register_file_of_an_fpga_does_the_same(rng):
+    groups = (CfuGroup.KECCAK,)
+    check(groups, fill(rng) + commands(rng, known(groups)) + dump(), kind=PRELOADED)
+
+
+def test_the_long_reduction_carries_at_its_edges():
+    """The factor m is equal to the low word, above it or below it."""
+    lows = [0, 1 << 19, 1 << 31, 1, 2**32 - 1]
+    lows += [factor * DSA_Q % 2**32 for factor in (1, 2**19 - 1, 2**19 + 1, 2**31 - 1, 2**32 - 1)]
+    check((CfuGroup.MODULAR,), [command("mr8", None, low, 5) for low in lows])
 
 
 @seeded(2)

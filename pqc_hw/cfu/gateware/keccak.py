@@ -1,31 +1,31 @@
-"""The register file, and Keccak's steps on it."""
+"""Keccak's steps, on the register file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import data, memory
+from amaranth.lib import data
 
 from ...config import CfuGroup
 from .. import constants as c
-from ..table import CLEAR_CYCLES, Instruction
+from ..table import Instruction
 from ..words import xor_all
+from .bank import ROWS, ZEROS, Bank
 from .engine import Engine
 
 # Lane (x, y) is in row y of bank x + y mod 5, so that a whole row or column can be read at once.
 # A sixth bank has the other registers. A bank that is not wanted reads its row of zeros, which lets
 # one XOR of all the banks stand in for every multiplexer.
 _BANKS, _SPARE_BANK = 6, 5
-_ROWS = CLEAR_CYCLES
-_ZEROS = 0
 
 _STEP = data.StructLayout(
     {
-        "read": data.ArrayLayout(range(_ROWS), _BANKS),
-        "read_rotated": range(_ROWS),  # of the spare bank
+        "read": data.ArrayLayout(range(ROWS), _BANKS),
+        "read_rotated": range(ROWS),  # of the spare bank
         "rotation": range(64),
         "write": _BANKS,
-        "row": range(_ROWS),
+        "row": range(ROWS),
         "chi": 1,
         "clear": 1,
         "operands": 1,
@@ -42,7 +42,7 @@ def _place(register: int) -> tuple[int, int]:
 def _step(sources: Sequence[int], targets: Sequence[int] = (), **fields: int) -> dict[str, Any]:
     rows, written = dict(map(_place, sources)), dict(map(_place, targets))
     return {
-        "read": [rows.get(bank, _ZEROS) for bank in range(_BANKS)],
+        "read": [rows.get(bank, ZEROS) for bank in range(_BANKS)],
         "write": sum(1 << bank for bank in written),
         "row": max(written.values(), default=0),
         **fields,
@@ -89,21 +89,18 @@ class Keccak(Engine):
         step = Signal(_STEP, init=_CLEAR)
         with m.If(self.issue):
             m.d.sync += step.eq(Mux(self.chosen, decoded, 0))
-        with m.Elif(step.clear & (step.row != _ROWS - 1)):
+        with m.Elif(step.clear & (step.row != ROWS - 1)):
             m.d.sync += step.row.eq(step.row + 1)
 
-        banks = [memory.Memory(shape=64, depth=_ROWS, init=[]) for _ in range(_BANKS)]
-        words = []
-        for bank, row in (*zip(banks, step.read, strict=True), (banks[-1], step.read_rotated)):
-            port = bank.read_port(domain="comb")
+        registers = Counter(bank for bank, _ in map(_place, range(c.REGISTERS)))
+        banks = [Bank(registers[n], 1 + (n == _SPARE_BANK), self._preloaded) for n in range(_BANKS)]
+        ports = [port for bank in banks for port in bank.reads]
+        for port, row in zip(ports, (*step.read, step.read_rotated), strict=True):
             m.d.comb += port.addr.eq(row)
-            words.append(port.data)
+        words = [port.data for port in ports]
 
         total = Signal(64)
         m.d.comb += total.eq(xor_all([*words[:-1], words[-1].rotate_left(1), operands]))
-        if not self._preloaded:  # the rows of zeros are not yet zero
-            with m.If(step.clear):
-                m.d.comb += total.eq(0)
         rotated = total
         for level, bit in enumerate(step.rotation):
             rotated, before = Signal(64, name=f"rotated{level}"), rotated
@@ -111,7 +108,7 @@ class Keccak(Engine):
 
         for n, bank in enumerate(banks):
             m.submodules[f"bank{n}"] = bank
-            port = bank.write_port()
+            port = bank.write
             chi = words[n] ^ ~words[(n + 1) % 5] & words[(n + 2) % 5]
             m.d.comb += [
                 port.addr.eq(step.row),

@@ -11,15 +11,17 @@ from ..table import TABLE, Instruction
 from .engine import Engine
 
 _FLAGS = [each.mnemonic for each in TABLE.values() if each.group is CfuGroup.MODULAR]
-_CONTROL = data.StructLayout(dict.fromkeys([*_FLAGS, "short", "falcon"], 1))
+_CONTROL = data.StructLayout(dict.fromkeys([*_FLAGS, "short", "kem", "falcon"], 1))
 
 # Its lowest digits are 1 and 2^13. The first stage has time to multiply by all but the 1.
 _DSA_INVERSE, _GAP = pow(DSA_Q, -1, 2**32), 13
+_RUN = (DSA_Q >> _GAP).bit_length()  # q - 1 is this many ones, above the gap
 
 
 def _control(instruction: Instruction, q: int) -> dict[str, bool]:
-    flags = {"short": q in SHORT_MODULI, "falcon": q == FALCON_Q, instruction.mnemonic: True}
-    return flags | {"bfmul": instruction.mnemonic in ("bfmul", "bfmull")}
+    flags = {"short": q in SHORT_MODULI, "kem": q == KEM_Q, "falcon": q == FALCON_Q}
+    name = instruction.mnemonic
+    return flags | {name: True, "bfmul": name in ("bfmul", "bfmull")}
 
 
 def _times(value: Value, constant: int, width: int) -> Value:
@@ -45,9 +47,9 @@ def _add(left: Value, right: Value, short: Value) -> Value:
     return Cat(total[:16], total[17:33])
 
 
-def _subtract(left: Value, right: Value, short: Value) -> Value:
-    total = Cat(left[:16], short, left[16:]) - Cat(right[:16], 0, right[16:])
-    return Cat(total[:16], total[17:33])
+def _subtract(left: Value, right: Value, short: Value, borrow: Value | int = 0) -> Value:
+    total = Cat(0, left[:16], short, left[16:]) - Cat(borrow, right[:16], 0, right[16:])
+    return Cat(total[1:17], total[18:34])
 
 
 def _modulus(control: Any) -> Value:
@@ -81,10 +83,16 @@ class Modular(Engine):
 
         rs1, rs2 = self.command.rs1, self.command.rs2
         early = self.decode(m, _CONTROL, _control)
-        long = named("long", Mux(early.bfmul, rs1 * rs2, Cat(rs1, Mux(early.mr8, rs2, rs1))))
+        # The products of the halves make up the long product, and are also those of the lanes.
+        (p00, p01), (p10, p11) = (
+            [named(f"product{i}{j}", left * right) for j, right in enumerate(_halves(rs2))]
+            for i, left in enumerate(_halves(rs1))
+        )
+        product = Cat(p00[:16], Cat(p00[16:], p11) + (p01 + p10))[:64]
+        long = named("long", Mux(early.bfmul, product, Cat(rs1, Mux(early.mr8, rs2, rs1))))
         lanes = [
-            named("lane0", Mux(early.bfmul, rs1[:16] * rs2[:16], rs1)),
-            named("lane1", rs1[16:] * Mux(early.bfmull, *_halves(rs2))),
+            named("lane0", Mux(early.bfmul, p00, rs1)),
+            named("lane1", Mux(early.bfmull, p10, p11)),
         ]
         packed = early.short & ~early.bfadd
         factors = Cat(
@@ -111,11 +119,17 @@ class Modular(Engine):
 
         t = Signal(32)
         short, q = control.short, named("q", _modulus(control))
-        factor = named("factor", Cat(low[:_GAP], low[_GAP:] + ahead)[:32])
-        multiples = _times(factor, DSA_Q, 64)[32:] | Cat(
-            (each * q[:14])[16:].as_unsigned() | Const(0, 16) for each in _halves(factors)
+        factor, wrapped = Signal(32), Signal()
+        m.d.comb += Cat(factor, wrapped).eq(Cat(low[:_GAP], low[_GAP:] + ahead))
+        # The low half of m * q is `low`. So adding m to m * (q - 1) carries if m is above that.
+        carry = ahead.any() & ~wrapped & ~control.bfadd
+        # In this form each bit comes straight from a register, and so sooner than those of `q`.
+        short_q = Mux(control.kem, KEM_Q, 0) | Mux(control.falcon, FALCON_Q, 0) | 1
+        multiples = (factor.shift_left(_RUN) - factor)[32 - _GAP : 32 + _RUN] | Cat(
+            (each * short_q)[16:] | Const(0, 16) for each in _halves(factors)
         )
-        difference = named("difference", _subtract(high, Mux(control.bfadd, t, multiples), short))
+        taken = Mux(control.bfadd, t, multiples)
+        difference = named("difference", _subtract(high, taken, short, carry))
 
         # A signed or a negated m is the unsigned one less R, which adds q to the quotient.
         reduces = control.mr4 | control.mr4u | control.mr8

@@ -1,9 +1,9 @@
 """SHA-2's sigma and sum functions, as in RISC-V's Zknh."""
 
-from amaranth import Cat, Module, Value
+from amaranth import Cat, Module, Signal, Value
 
 from ...config import CfuGroup
-from ...gateware.lib.expressions import any_of
+from ...gateware.lib.expressions import one_of
 from ..constants import SHA2
 from ..words import xor_all
 from .engine import Engine
@@ -16,8 +16,6 @@ def _function(name: str, word: Value) -> Value:
 
 
 class Sha2(Engine):
-    """Each function has a register of its own, whose reset costs less than a multiplexer."""
-
     group = CfuGroup.SHA2
 
     def elaborate(self, platform: object) -> Module:
@@ -34,6 +32,9 @@ class Sha2(Engine):
                 results[f"sha512{name}h"] = _function(name, Cat(rs2, rs1))[32:]
 
         wanted = self.decode(m, len(results), lambda each, _: 1 << [*results].index(each.mnemonic))
-        staged = (self.stage(m, *pair) for pair in zip(results.values(), wanted, strict=True))
-        m.d.comb += self.result.eq(any_of(staged))
+        result = Signal(32)
+        m.d.comb += [
+            result.eq(one_of(zip(wanted, results.values(), strict=True))),
+            self.result.eq(self.stage(m, result)),
+        ]
         return m

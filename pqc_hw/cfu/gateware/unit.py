@@ -25,8 +25,8 @@ _ENGINES = (Keccak, Modular, Sampling, Carryless, Aes, Sha2)
 class Cfu(wiring.Component):
     """The instructions of `groups`, for VexRiscv's CFU port.
 
-    A `preloaded` unit is a little smaller, and only for an FPGA: it relies on its memories' initial
-    contents.
+    A `preloaded` unit is the one for an FPGA. Its register file and its table are memories, and it
+    relies on their initial contents. Any other has only gates and flip-flops.
 
     Members
     -------
