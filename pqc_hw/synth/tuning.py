@@ -13,9 +13,10 @@ _SHORT_SUMS = "techmap r:A_WIDTH=1 r:B_WIDTH=1 %u r:Y_WIDTH<=16 %i r:Y_WIDTH<=8 
 _MAP = "&if,-W,300"
 _ABC = f"+&scorr;&sweep;&dc2;&synch2;{_MAP};&st;&dch,-f,-r;{_MAP};&st;&synch2;{_MAP}"
 
+# A ROM in logic costs more than the LUT for 16 bits that Yosys assumes, and LUTs run out first.
 # Yosys 0.71 lets a RAM block's unused, undefined bits spoil the contents of its used ones.
 _DEFINED_RAMS = (
-    "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt; "
+    "memory_libmap -logic-cost-rom 0.1 -lib +/ice40/brams.txt -lib +/ice40/spram.txt; "
     "setundef -zero -params t:$__ICE40_RAM4K_"
 )
 

@@ -16,7 +16,7 @@ def test_it_routes_loads_and_encapsulates(build, yowasp, loader, tmp_path):
     assert clock["achieved"] >= clock["constraint"] >= 12
     assert all(version.startswith("YoWASP") for version in report["tools"].values())
     used = {cell: count["used"] for cell, count in report["resources"].items()}
-    assert (used["ICESTORM_RAM"], used["ICESTORM_SPRAM"]) == (25, 3)
+    assert (used["ICESTORM_RAM"], used["ICESTORM_SPRAM"]) == (27, 3)
 
     bitstream = (output / "icebreaker.bin").read_bytes()
     assert bytes.fromhex("7eaa997e") in bitstream[:64]  # the iCE40's preamble

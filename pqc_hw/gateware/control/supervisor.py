@@ -149,6 +149,10 @@ class Supervisor(wiring.Component):
         if config.entropy:
             last_use, is_intact = self._past_generator(m, command, is_intact, accepts)
 
+        # Before the constants that it takes, so that those become the flip-flops' own resets.
+        with m.If(self.running & ~self.cycles.all()):
+            m.d.sync += self.cycles.eq(self.cycles + 1)
+
         with m.If(self.window_refused | self.command.valid & self.busy):
             m.d.sync += self.refused.eq(1)
         with m.Elif(self.command.valid):
@@ -182,15 +186,13 @@ class Supervisor(wiring.Component):
                     m.d.sync += dirty.eq(~self.from_queue)
                     set_owner(0, lock=0)
 
-        with m.If(self.running):
-            m.d.sync += self.cycles.eq(self.cycles + ~self.cycles.all())
-            with m.If(self.end.valid):
-                m.d.comb += [self.flush.eq(self.from_queue), seeder.drawn.valid.eq(draws)]
-                m.d.sync += [self.running.eq(0), self.fault.eq(self.end.payload.fault)]
-                with m.If(self.end.payload.fault == Fault.NONE):
-                    m.d.comb += seeder.drawn.payload.eq(1)
-                    m.d.sync += self.result.eq(self.end.payload.result)
-                    set_owner(_algorithm(command), command.lock)
+        with m.If(self.running & self.end.valid):
+            m.d.comb += [self.flush.eq(self.from_queue), seeder.drawn.valid.eq(draws)]
+            m.d.sync += [self.running.eq(0), self.fault.eq(self.end.payload.fault)]
+            with m.If(self.end.payload.fault == Fault.NONE):
+                m.d.comb += seeder.drawn.payload.eq(1)
+                m.d.sync += self.result.eq(self.end.payload.result)
+                set_owner(_algorithm(command), command.lock)
 
         control = self.control.payload
         with m.If(self.control.valid & control.flush & ~self.busy):

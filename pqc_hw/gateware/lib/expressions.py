@@ -53,7 +53,7 @@ def byte_mask(size: Value) -> Value:
 
 def subtract_from(bound: int, value: Value, q: int) -> Value:
     """(bound - value) mod q, for `value` below q."""
-    return (Mux(value > bound, q + bound, bound) - value)[: q.bit_length()]
+    return (Mux(at_least(value, bound + 1), q + bound, bound) - value)[: q.bit_length()]
 
 
 def at_least(value: Value, bound: int) -> Value:

@@ -10,7 +10,7 @@ from ....errors import ConfigError
 from ....isa.encodings import Distribution, Filter
 from ....isa.ring import Ring
 from ....params import SHAKE128, SHAKE256, N
-from ...lib.expressions import lookup, subtract_from
+from ...lib.expressions import at_least, lookup, subtract_from
 
 MAX_TAU = 64  # SampleInBall has 8 bytes of signs
 
@@ -27,7 +27,7 @@ def _uniform(kind: Filter, bits: int) -> int | None:
 
 def _uniform_gates(kind: Filter, bits: Value) -> tuple[Value, Value]:
     value = bits[: kind.modulus.bit_length()]
-    return value, value < kind.modulus
+    return value, ~at_least(value, kind.modulus)
 
 
 def _binomial(kind: Filter, bits: int) -> int:
