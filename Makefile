@@ -132,7 +132,7 @@ build/boards/%/report.json: $(BOARD_SOURCES) | $(VENV)/test.stamp riscv-gcc
 	$(BIN)/pqc-hw build $(or $(board-$*),$*) --output $(@D)
 
 # The measured tables of docs/performance.md. A second run does just the rest.
-FIGURES := $(PROFILES:%=cycles-%) $(PROFILES:%=area-%) library sweep driver builds
+FIGURES := $(PROFILES:%=cycles-%) $(PROFILES:%=area-%) area-cfu library library-cfu sweep driver builds
 
 figures: $(FIGURES:%=build/figures/%.stamp)
 	$(BIN)/python -m docs.generate

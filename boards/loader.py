@@ -1,24 +1,17 @@
 """Loading a bitstream into a board, and writing its flash, with openFPGALoader."""
 
-import os
 import re
-import shutil
 import tempfile
 from pathlib import Path
 
 from ..errors import InputError, ToolError
-from ..synth.tools import Tool
+from ..synth.tools import Tool, find_installed
 from .board import Board
 
 
 def find_loader() -> Tool:
     """As in amaranth-boards, the variable `OPENFPGALOADER` overrides the search."""
-    name = os.environ.get("OPENFPGALOADER") or "openFPGALoader"
-    if not (path := shutil.which(name)):
-        raise ToolError(
-            f"loading needs {name} (on Debian or Ubuntu: apt-get install openfpgaloader)"
-        )
-    return Tool("openFPGALoader", str(Path(path).absolute()), "native")
+    return find_installed("openFPGALoader", "openFPGALoader", "loading")
 
 
 def load(board: Board, bitstream: Path) -> None:

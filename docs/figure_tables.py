@@ -14,6 +14,13 @@ from pqc_hw.synth.targets import HEADINGS
 from .measure import FIGURES
 
 KIM_MHZ = 83
+JUNG = {  # gates and mm², from table 6 of their paper
+    "baseline": (284_939, "0.056"),
+    "S": (315_743, "0.062"),
+    "M": (584_624, "0.115"),
+    "L": (611_389, "0.120"),
+}
+LEE_GATES = 54_000
 MAO = {  # cycles and microseconds, from tables 5 and 6 of their paper
     ("q=8380417", "ntt"): (1405, "15.6"),
     ("q=8380417", "intt"): (1405, "15.6"),
@@ -148,7 +155,10 @@ def _beside_kim(area: Any, cycles: Any) -> str:
     gates, theirs = area["total"]["gates"], 511_800
     bits = area["total"]["ram_bits"], area["total"]["rom_bits"]
     rows = [
-        ["Gates", gates, theirs],
+        ["Process, in nm", "", 28, *[15] * len(JUNG)],
+        ["Clock, in MHz", "", KIM_MHZ, *[1000] * len(JUNG)],
+        ["Area, in mm²", "", "0.83", *(size for _, size in JUNG.values())],
+        ["Gates", gates, theirs, *(count for count, _ in JUNG.values())],
         ["Memory, in KB", "{:.1f} of RAM, {:.1f} of ROM".format(*(n / 8192 for n in bits)), "9.5"],
     ]
     for scheme, found in _by_scheme(cycles).items():
@@ -156,7 +166,8 @@ def _beside_kim(area: Any, cycles: Any) -> str:
         rates = (3e9 * KIM_MHZ / n / size for n, size in zip(both, (gates, theirs), strict=True))
         rows.append([f"{scheme}, cycles of the three operations", *both])
         rows.append([f"{scheme}, operations per second per kGE", *(f"{n:.1f}" for n in rates)])
-    return _table(["", "`asic`", "Kim et al."], rows)
+    head = ["", "`asic`", "Kim et al.", *(f"Jung and Oh, {name}" for name in JUNG)]
+    return _table(head, (row + [""] * (len(head) - len(row)) for row in rows))
 
 
 def _library(report: Any) -> str:
@@ -171,6 +182,33 @@ def _library(report: Any) -> str:
         name = f"{run['algorithm']} {run['operation']}, in µJ"
         rows.append([name, f"{run['nanojoules'] / 1e3:.2f}"])
     return _table(["", "`asic`"], rows)
+
+
+def _gating(report: Any) -> str:
+    def cells(power: Any) -> list[str]:
+        return [f"{power['ungated']:.1f}", f"{power['gated']:.1f}", f"**{power['saving']:.1%}**"]
+
+    rows = [
+        [f"{run['algorithm']} {run['operation']}", *cells(run["array"]), *cells(run["core"])]
+        for run in report["gating"]
+    ]
+    rows.append(["Kim et al., ML-KEM's NTT", "", "", "16%", "", "", ""])
+    head = ["Array, ungated", "Gated", "Saving", "Core, ungated", "Gated", "Saving"]
+    return _table([f"In mW, at {report['mhz']:.0f} MHz", *head], rows)
+
+
+def _unit(fpga: Any, chip: Any) -> str:
+    columns = ("luts", "registers", "dsps")
+    gates = {block["name"]: block["gates"] for block in chip["blocks"]}
+    rows = [
+        [f"`{block['name']}`", *(block[name] or "" for name in columns), gates[block["name"]]]
+        for block in fpga["blocks"]
+    ]
+    rows.append(["**Total**", *map(fpga["total"].get, columns), chip["total"]["gates"]])
+    rows.append(["Lee et al.", *[""] * len(columns), LEE_GATES])
+    table = _table(["Block", *map(HEADINGS.get, columns), "Gates"], rows)
+    size, mhz = chip["total"]["um2"] / 1e6, chip["mhz"]
+    return f"{table}\n\nIn that library it takes {size:.2f} mm², and reaches {mhz:.0f} MHz."
 
 
 def _sweep(points: Any) -> str:
@@ -257,6 +295,8 @@ def sections() -> dict[str, str]:
         "area_asic": shown(_blocks, "area-asic"),
         "beside_kim": shown(_beside_kim, "area-asic", "cycles-asic"),
         "library": shown(_library, "library"),
+        "gating": shown(_gating, "library"),
+        "unit": shown(_unit, "area-cfu", "library-cfu"),
         "sweep": shown(_sweep, "sweep"),
         "driver": shown(_driver, "driver"),
         "builds": shown(_builds, "builds"),

@@ -22,7 +22,9 @@ COMMANDS = {
     "cycles-small": "bench ML-KEM-512 --profile small --json",
     "cycles-tiny": "bench ML-KEM-512 --profile tiny --runs 2 --json",
     **{f"area-{name}": f"area --profile {name} --blocks-only --json" for name in PROFILES},
-    "library": f"area --profile asic --liberty {LIBRARY} --json",
+    "area-cfu": "area --cfu --blocks-only --json",
+    "library": f"area --profile asic --liberty {LIBRARY} --gating --json",
+    "library-cfu": f"area --cfu --liberty {LIBRARY} --json",
     "sweep": "explore --sweep profile=tiny,compact --sweep keccak=lane-serial,round "
     "--sweep algorithms=ML-KEM-512 --runs 2 --output sweep",
     "driver": "soc sim --run pqc_bench --timeout 600",
@@ -40,7 +42,7 @@ def _versions(name: str) -> dict[str, str]:
         found["Verilator"] = _banner("verilator").split()[1]
     if not name.startswith(("cycles", "driver")):
         found["Yosys"] = tools.find("yosys").version
-    if name == "library":
+    if name.startswith("library"):
         found["OpenSTA"] = opensta.find().version
     if name == "builds":
         found["nextpnr"] = tools.find("nextpnr-ecp5").version
@@ -54,7 +56,7 @@ def measure(name: str) -> None:
     record = {"command": f"pqc-hw {COMMANDS[name]}", "tools": _versions(name)}
     with TemporaryDirectory() as folder:
         work = Path(folder)
-        if name == "library":
+        if name.startswith("library"):
             shutil.copy(Path(os.environ["CELLS"], LIBRARY), work)
         command = [sys.executable, "-m", "pqc_hw", *COMMANDS[name].split()]
         printed = subprocess.check_output(command, cwd=work, text=True)

@@ -1,11 +1,12 @@
 """What a whole design takes of an ECP5-85F, by Yosys and nextpnr."""
 
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..cache import cached
-from ..config import Config
+from ..config import CfuGroup, Config
 from ..synth import devices, nextpnr, tools, tuning, yosys
 from ..synth.report import Report
 
@@ -47,3 +48,10 @@ def fit_core(config: Config, route_mhz: int | None = None) -> Fit:
     from ..gateware.export import to_verilog
 
     return fit(to_verilog(DirectCore(config.without_gate_cells()), "top"), route_mhz)
+
+
+def fit_unit(groups: Collection[CfuGroup]) -> Fit:
+    """The custom function unit, as a SoC has it."""
+    from ..cfu.export import unit_verilog  # slow to load
+
+    return fit(unit_verilog(groups, "top", preloaded=True))

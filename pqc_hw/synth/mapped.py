@@ -1,7 +1,7 @@
-"""A core in the cells of a library, as one flat netlist. Each distinct block is mapped once."""
+"""A design in the cells of a library, as one flat netlist. Each distinct block is mapped once."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -53,7 +53,11 @@ class Netlist:
 
 
 def map_parts(
-    parts: Mapping[str, Part], library: Library, jobs: int = 1, progress: Progress = silent
+    parts: Mapping[str, Part],
+    library: Library,
+    jobs: int = 1,
+    progress: Progress = silent,
+    block_name: Callable[[str], str] = area.block_name,
 ) -> Netlist:
     script, files = _script(library)
     known = tools.find("yosys"), script, digest(files)
@@ -64,7 +68,7 @@ def map_parts(
         return json.loads(text)["modules"]["top"]
 
     modules = area.for_each_part(parts, synthesise, library.name, jobs, progress)
-    return _flatten(modules, parts["top"].ports, library)
+    return _flatten(modules, parts["top"].ports, library, block_name)
 
 
 def _script(library: Library) -> tuple[str, dict[str, str]]:
@@ -83,7 +87,12 @@ def _script(library: Library) -> tuple[str, dict[str, str]]:
     return "; ".join(steps), files
 
 
-def _flatten(modules: Mapping[str, Any], names: Mapping[str, str], library: Library) -> Netlist:
+def _flatten(
+    modules: Mapping[str, Any],
+    names: Mapping[str, str],
+    library: Library,
+    block_name: Callable[[str], str],
+) -> Netlist:
     """A block may pass a net from one port to another, so nets are joined before they are used."""
     joined = [ZERO, ONE]
     placed: list[tuple[str, Any, dict[str, list[int]]]] = []
@@ -106,7 +115,7 @@ def _flatten(modules: Mapping[str, Any], names: Mapping[str, str], library: Libr
         for cell in modules[path]["cells"].values():
             pins = {name: nets(bits) for name, bits in cell["connections"].items()}
             if not cell["type"].startswith(BLACK_BOX):
-                placed.append((area.block_name(path), cell, pins))
+                placed.append((block_name(path), cell, pins))
                 continue
             for name, inner in place(f"{path}.{cell['attributes'][INSTANCE]}").items():
                 for ends in zip(inner, pins.get(name, ()), strict=False):

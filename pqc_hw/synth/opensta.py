@@ -1,17 +1,14 @@
 """Every run of OpenSTA."""
 
-import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import ToolError
 from ..formats.liberty import Library
 from .mapped import ONE, ZERO, Netlist
-from .tools import Tool
+from .tools import Tool, find_installed, folder_with
 
 _PERIOD = 10  # ns. All paths join rising edges, so the slack tells the shortest period.
 _SCRIPT = f"""
@@ -36,13 +33,8 @@ class Timing:
 
 def find() -> Tool:
     """The variable `OPENSTA` overrides the search."""
-    name = os.environ.get("OPENSTA") or "sta"
-    if not (path := shutil.which(name)):
-        raise ToolError(f"the clock needs {name} (on Debian or Ubuntu: apt-get install opensta)")
-    path = str(Path(path).absolute())
-    return Tool(
-        "OpenSTA", path, Tool("OpenSTA", path, "").run(["-version"], Path(path).parent).strip()
-    )
+    tool = find_installed("OpenSTA", "sta", "the clock")
+    return replace(tool, version=tool.run(["-version"], Path(tool.path).parent).strip())
 
 
 def analyse(netlist: Netlist, library: Library) -> Timing:
@@ -50,10 +42,8 @@ def analyse(netlist: Netlist, library: Library) -> Timing:
     files = {f"cells{n}.lib": text for n, text in enumerate(library.texts)}
     files["run.tcl"] = "".join(f"read_liberty {name}\n" for name in files) + _SCRIPT
     files["top.v"] = "\n".join(_verilog(netlist))
-    with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:
-        for name, text in files.items():
-            Path(work, name).write_text(text, "utf-8")
-        report = find().run(["-no_init", "-no_splash", "-exit", "run.tcl"], Path(work))
+    with folder_with(files) as work:
+        report = find().run(["-no_init", "-no_splash", "-exit", "run.tcl"], work)
     errors = re.findall(r"^Error.*", report, re.MULTILINE)  # its status is 0 even then
     if errors or not (slacks := _SLACK.findall(report)):
         raise ToolError(f"OpenSTA failed: {errors[0] if errors else report.strip()[-500:]}")

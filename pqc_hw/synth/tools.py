@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 import sysconfig
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -73,6 +75,26 @@ class Tool:
             cause = errors[0] if errors else "".join(lines).strip()[-500:]
             raise ToolError(f"{self.name} failed: {cause or f'status {process.returncode}'}")
         return "".join(lines)
+
+
+@contextmanager
+def folder_with(files: Mapping[str, str]) -> Iterator[Path]:
+    """A temporary one for a tool to run in. `files` are given by name and text."""
+    with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:
+        for name, text in files.items():
+            Path(work, name).write_text(text, "utf-8")
+        yield Path(work)
+
+
+def find_installed(name: str, program: str, purpose: str) -> Tool:
+    """A tool that only the system has. Its `name` in capitals is a variable that names another
+    `program`, and in small letters its package."""
+    program = os.environ.get(name.upper()) or program
+    if not (path := shutil.which(program)):
+        raise ToolError(
+            f"{purpose} needs {program} (on Debian or Ubuntu: apt-get install {name.lower()})"
+        )
+    return Tool(name, str(Path(path).absolute()), "native")
 
 
 def find(name: str) -> Tool:

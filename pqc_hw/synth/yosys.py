@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -28,11 +27,9 @@ _LOOP = re.compile(r"^Found an SCC: (.*)", re.MULTILINE)
 
 def output(script: str, sources: Mapping[str, str], name: str) -> str:
     """The file `name`, which `script` writes. It may read `sources`, given by name and text."""
-    with tempfile.TemporaryDirectory(prefix="pqc-hw-") as work:
-        for source, text in sources.items():
-            Path(work, source).write_text(text)
-        tools.find("yosys").run(["-q", "-p", script], Path(work))
-        return Path(work, name).read_text("utf-8")
+    with tools.folder_with(sources) as work:
+        tools.find("yosys").run(["-q", "-p", script], work)
+        return (work / name).read_text("utf-8")
 
 
 def netlist(verilog: bytes, top: str, family: str, form: str, progress: Progress = silent) -> Path:

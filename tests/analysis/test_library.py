@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator
 
 from pqc_hw import Config, ToolError
-from pqc_hw.analysis.energy.measure import switching_energy
+from pqc_hw.analysis.energy.measure import Energy, Meter
 from pqc_hw.analysis.energy.simulator import GateSimulator
 from pqc_hw.cli import main
 from pqc_hw.formats.config import to_toml
@@ -22,6 +22,7 @@ from pqc_hw.synth import opensta
 from pqc_hw.synth.mapped import map_parts
 
 from . import cells
+from .test_activity import SMALL
 from .test_area import Chain, Stage, cut
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -116,7 +117,7 @@ def test_energy_is_toggles_times_the_tables(library):
         cycle(simulator, a=a)
     charge = 1 * 2**2 / 2
     nand, flip_flop = charge + (3 + 1), charge + (3 + 0) + 2 * 3 * charge
-    found = switching_energy(netlist, library, simulator.toggles())
+    found = Meter(netlist, library).read(simulator.toggles())
     assert found["core"] / FJ == pytest.approx(nand + flip_flop)
 
 
@@ -128,6 +129,25 @@ def test_a_gated_clock_stops_its_registers_and_their_energy(library):
     assert outputs[1:] == [1, 0, 0, 0, 1]
     assert [simulator.toggles()[gate.nets[pin]] for pin in "CG"] == [2 * 6, 2 * 4]
     assert opensta.analyse(netlist, library).mhz > 100
+
+
+def test_a_flip_flop_pays_for_its_clock_only_while_that_runs(library):
+    netlist = map_parts(cut(Gated()), library)
+    simulator, meter, spent = GateSimulator(netlist), Meter(netlist, library), []
+    for narrow in 0, 1:
+        for _ in range(3):
+            cycle(simulator, narrow=narrow, a=0)
+        simulator.restart_count()
+        cycle(simulator)
+        spent.append(meter.read(simulator.toggles())["core"] / FJ)
+    assert spent == pytest.approx([2 * (1 * 2**2 / 2), 0])
+
+
+def test_power_is_energy_over_time_and_leakage():
+    leakage = {"array": 1e-4, "array.ale": 2e-4, "hash": 4e-4}
+    run = Energy("", "", 100, {"array": 2e-9, "array.ale": 1e-9, "hash": 4e-9}, leakage)
+    assert run.watts(50, "array") == pytest.approx(3e-9 / 2e-6 + 3e-4)
+    assert run.watts(50) == pytest.approx(7e-9 / 2e-6 + 7e-4)
 
 
 def test_a_netlist_with_memories_does_what_amaranth_s_simulator_does(library):
@@ -154,6 +174,9 @@ def test_a_netlist_with_memories_does_what_amaranth_s_simulator_does(library):
     [
         (["--family", "ice40"], "--liberty takes no --family"),
         (["--profile", "tiny", "--algorithm", "Falcon-512"], "Falcon-512"),
+        (["--gating"], 'needs a core with clock_gating = "cell"'),
+        (["--gating", "--profile", "tiny"], "clock gating needs an array"),
+        (["--gating", "--cfu"], "--gating is for a core"),
         (["--profile", "asic"], "hand has no integrated clock gate"),
     ],
 )
@@ -161,6 +184,41 @@ def test_bad_usage_is_named_before_any_long_work(tmp_path, capsys, options, mess
     (path := tmp_path / "no-gate.lib").write_text(cells.TEXT.replace(cells.CLOCK_GATE, ""))
     assert main(["area", "--liberty", str(path), *options]) == 2
     assert message in capsys.readouterr().err
+
+
+def report(capsys, tmp_path, config, *options):
+    (tmp_path / "core.toml").write_text(to_toml(config))
+    assert not main(["area", "--config", str(tmp_path / "core.toml"), "--json", *options])
+    return json.loads(capsys.readouterr().out)
+
+
+def test_the_unit_is_measured_by_its_groups(tmp_path, capsys, path):
+    config = Config(cfu_groups=["sha2"])
+    found = report(capsys, tmp_path, config, "--cfu", f"--liberty={path}")
+    blocks = {block["name"]: block["um2"] for block in found["blocks"]}
+    assert [*blocks] == ["control", "sha2"]
+    assert 32 * (12 + 2 * 5) < blocks["sha2"] < found["total"]["um2"]
+    assert not found["energy"]
+
+
+@pytest.mark.slow
+def test_the_whole_unit_is_no_larger_than_lee_s(tmp_path, capsys, vectors):
+    sky130 = f"--liberty={vectors.parent}/cells/sky130hd_tt.lib.gz"
+    found = report(capsys, tmp_path, Config(), "--cfu", sky130)
+    assert 2048 * 5.33 < found["total"]["gates"] <= 54_000  # the register file is among them
+
+
+@pytest.mark.slow
+def test_the_clock_gate_saves_power_in_the_array(tmp_path, capsys, vectors):
+    sky130 = f"--liberty={vectors.parent}/cells/sky130hd_tt.lib.gz"
+    config = replace(SMALL, keccak="sliced")
+    found = report(capsys, tmp_path, config, "--gating", sky130)
+    assert [run["operation"] for run in found["gating"]] == ["ntt", "keygen"]
+    for run in found["gating"]:
+        array, core = run["array"], run["core"]
+        assert 0 < core["saving"] < array["saving"] < 0.5
+        saved = (each["ungated"] - each["gated"] for each in (array, core))
+        assert next(saved) == pytest.approx(next(saved), abs=0.01)
 
 
 @pytest.mark.slow
@@ -174,7 +232,7 @@ def test_a_core_in_a_real_library(tmp_path, capsys, vectors, name, volts):
     found = json.loads(capsys.readouterr().out)
     assert 15_000 < found["total"]["gates"] < 40_000
     assert 50 < found["mhz"] < 2000
-    assert [run["operation"] for run in found["energy"]] == ["keygen", "encaps", "decaps"]
+    assert [run["operation"] for run in found["energy"]] == ["ntt", "keygen", "encaps", "decaps"]
     for run in found["energy"]:  # the capacitance that switches in a cycle, in pF
         assert 1 < 1e3 * run["nanojoules"] / run["cycles"] / volts**2 < 50
     assert not main(command)

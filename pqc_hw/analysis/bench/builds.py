@@ -57,10 +57,9 @@ def published(task: str, build: str) -> str:
 
 def added_luts(config: Config, progress: Callable[[str], None]) -> dict[str, int]:
     """Of an ECP5. The core's are the sum of its blocks, without its bus interface and DMA."""
-    from ...cfu.export import unit_verilog
     from ...synth import area, targets
     from .. import ecp5
 
-    unit = ecp5.fit(unit_verilog(config.cfu_groups, "top", preloaded=True)).used["TRELLIS_COMB"]
+    unit = ecp5.fit_unit(config.cfu_groups).used["TRELLIS_COMB"]
     core = area.total(area.measure(config, [targets.ECP5], progress=progress))["luts"]
     return {"plain": 0, "cfu": unit, "offload": core, "core": core}

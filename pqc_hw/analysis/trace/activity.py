@@ -31,10 +31,14 @@ class Activity:
         return sum(self.clocked[block] + self.toggles[block] for block in blocks)
 
 
-def connect(config: Config, gated: bool, progress: Progress | bool = False) -> Accelerator:
-    """A core on Verilator that shows its registers: with the clock gate cell, or with no gating."""
+def require_gating(config: Config) -> None:
     if config.sequential or len({q.bit_length() for q in config.instructions.primes}) < 2:
         raise InputError("clock gating needs an array, and schemes whose moduli differ in width")
+
+
+def connect(config: Config, gated: bool, progress: Progress | bool = False) -> Accelerator:
+    """A core on Verilator that shows its registers: with the clock gate cell, or with no gating."""
+    require_gating(config)
     config = replace(config, clock_gating="cell" if gated else "none")
     return Accelerator(backend=VerilatorBackend(config, registers=True), progress=progress)
 

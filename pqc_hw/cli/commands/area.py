@@ -9,7 +9,7 @@ from typing import Any
 
 from ...analysis import ecp5
 from ...errors import InputError
-from ...synth import area, tools
+from ...synth import area, tools, unit_area
 from ...synth.area import Block, total
 from ...synth.targets import ECP5, FAMILIES, GATES, HEADINGS
 from .. import arguments
@@ -22,6 +22,7 @@ from ..status import FAILED, SUCCESS
 
 def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "area", count_cells)
+    arguments.add_flag(parser, "--cfu", "measure the custom function unit in place of the core")
     add_synthesis(parser)
     whole = parser.add_mutually_exclusive_group()
     arguments.add_flag(whole, "--blocks-only", f"do not also pack it whole for {ecp5.DEVICE}")
@@ -37,6 +38,7 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument(
         "--algorithm", metavar="ALG", help="with --liberty: whose energy (default: the first)"
     )
+    arguments.add_flag(parser, "--gating", "with --liberty: the power that the clock gate saves")
     arguments.add_json(parser)
 
 
@@ -50,6 +52,9 @@ def add_synthesis(parser: ArgumentParser) -> None:
 
 def count_cells(args: Namespace) -> int:
     """Count the FPGA cells and the gate equivalents of each block of the core."""
+    for name in ("route", "algorithm", "gating"):
+        if args.cfu and getattr(args, name):
+            raise InputError(f"--{name} is for a core, and not for --cfu")
     if args.liberty:
         from .. import library_area
 
@@ -57,8 +62,9 @@ def count_cells(args: Namespace) -> int:
             raise InputError("--liberty takes no --family, which is for an FPGA's cells")
         library_area.report(args)
         return SUCCESS
-    if args.algorithm:
-        raise InputError("--algorithm goes with --liberty")
+    for name in ("algorithm", "gating"):
+        if getattr(args, name):
+            raise InputError(f"--{name} goes with --liberty")
     config, family = core_config(args), FAMILIES[args.family or "ecp5"]
     if args.gates_only:
         if args.family:
@@ -71,22 +77,29 @@ def count_cells(args: Namespace) -> int:
     if whole:
         tools.find("nextpnr-ecp5")
 
+    targets = [*dict.fromkeys((family, GATES))]
     with ProgressDisplay() as display:
         display.begin("measuring each block")
-        blocks = area.measure(config, [*dict.fromkeys((family, GATES))], args.jobs, display.detail)
-    columns = area.resources(family)
+        if args.cfu:
+            subject, columns = "the custom function unit", unit_area.resources(family)
+            blocks = unit_area.measure(config.cfu_groups, targets, args.jobs, display.detail)
+        else:
+            subject, columns = core_name(args), area.resources(family)
+            blocks = area.measure(config, targets, args.jobs, display.detail)
     if not args.json:
-        print(f"Blocks of {core_name(args)} for {family.name}, by Yosys {yosys.version}\n")
+        print(f"Blocks of {subject} for {family.name}, by Yosys {yosys.version}\n")
         _print_blocks(blocks, columns)
 
     fit = None
     if whole:
         with ProgressDisplay() as display:
-            display.begin("running Yosys and nextpnr on the whole core, which takes minutes")
-            fit = ecp5.fit_core(config, args.route)
+            display.begin("running Yosys and nextpnr on the whole, which takes minutes")
+            fit = (
+                ecp5.fit_unit(config.cfu_groups) if args.cfu else ecp5.fit_core(config, args.route)
+            )
 
     if args.json:
-        report: dict[str, Any] = {"profile": core_name(args)}
+        report: dict[str, Any] = {"profile": core_name(args), "cfu": args.cfu}
         if fit:
             report |= {"device": ecp5.DEVICE} | asdict(fit)
         report |= {"family": family.name, "yosys": yosys.version}
@@ -97,7 +110,7 @@ def count_cells(args: Namespace) -> int:
         ]
         print_json(report)
     elif fit:
-        print(f"\n{core_name(args)} on {ecp5.DEVICE}\n")
+        print(f"\n{subject} on {ecp5.DEVICE}\n")
         for cell, meaning in ecp5.RESOURCES.items():
             print(f"{meaning:<12}{fit.used[cell]:>7,} of {fit.available[cell]:>6,}  {cell}")
         if fit.mhz is not None:
