@@ -106,6 +106,11 @@ class OpLayout(data.StructLayout):
     def __call__(self, target: Any) -> "Op":
         return Op(self, target)
 
+    @property
+    def kind(self) -> "OpLayout":
+        """The `code` and the `variant` alone."""
+        return OpLayout(self.instructions, self.codes, ["variant"], self.one_hot)
+
     def has(self, definition: Definition) -> bool:
         return definition.mnemonic in self.codes
 

@@ -106,7 +106,8 @@ def test_norms_under_every_bound(name, q):
     form = FORMATS[NUMBERS[name]]
     proof, dut, x, _ = encoding(form, q)
     low = decompose(x, form.parameter)[1] if form.parameter else centred(x, q)
-    proof.claim(dut.o.payload.over == (abs(low) >= proof.past(dut.bound)), when=dut.o.valid)
+    proof.m.d.comb += dut.bound.eq(proof.fixed(len(dut.bound)))
+    proof.claim(dut.o.payload.over == (abs(low) >= dut.bound), when=dut.o.valid)
     proof.prove(seen=dut.o.valid)
 
 

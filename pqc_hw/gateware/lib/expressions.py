@@ -18,6 +18,16 @@ def select(index: Value, choices: Iterable[Any]) -> Value:
     return level[0]
 
 
+def select_of_four(index: Value, lower: Value, choices: Sequence[Value]) -> Value:
+    """Likewise in two LUTs for each bit, and not three. `lower` is the complement of `index[1]`.
+
+    The first passes on either a choice, or which of the other two to take. Synthesis keeps this
+    form only if `lower` is a register of its own.
+    """
+    first = Mux(index[1], index[0].replicate(len(choices[0])), select(index[0], choices[:2]))
+    return Mux(lower, first, first & choices[3] | ~first & choices[2])
+
+
 def lookup(index: Value, table: Iterable[int]) -> Value:
     """`table[index]`, for constants. Unlike `select`, it evaluates `index` once."""
     return Value.cast(Array(table)[index])
@@ -54,6 +64,11 @@ def byte_mask(size: Value) -> Value:
 def subtract_from(bound: int, value: Value, q: int) -> Value:
     """(bound - value) mod q, for `value` below q."""
     return (Mux(at_least(value, bound + 1), q + bound, bound) - value)[: q.bit_length()]
+
+
+def below(value: Any, bound: Any) -> Value:
+    """`value < bound`, as a carry chain alone. Yosys may add a test for equality to an operator."""
+    return (value - bound)[-1]
 
 
 def at_least(value: Value, bound: int) -> Value:

@@ -1,12 +1,14 @@
 """Between words and chunks of another size, least significant bit first.
 
-The chunk size is an input, one of a fixed set, and stays constant through a run of chunks.
+The chunk size is an input, one of a fixed set. It stays constant through a run of chunks, which
+begins with a word. So a size that is a multiple of 8 never needs a shift by 4, and each step of a
+shifter is only as wide as the sizes that use it.
 """
 
 from collections.abc import Collection
 from math import gcd
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
@@ -15,8 +17,13 @@ from .streams import fires
 
 
 def _granule_bits(word: int, sizes: Collection[int]) -> int:
-    """All offsets are multiples of 2 to this power, which shortens the shifter."""
+    """All offsets are multiples of 2 to this power."""
     return gcd(word, *sizes).bit_length() - 1
+
+
+def _reach(word: int, sizes: Collection[int], limit: int) -> int:
+    """How far a chunk can reach from an offset below `limit`, if its offsets can be that fine."""
+    return max(size + limit - gcd(word, size) for size in sizes if gcd(word, size) <= limit)
 
 
 class Unpacker(wiring.Component):
@@ -53,29 +60,34 @@ class Unpacker(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        word, word_bits = self._word, exact_log2(self._word)
-        granule, longest = _granule_bits(word, self._sizes), max(self._sizes)
-        bits = Signal(longest + word - (1 << granule))  # the newest word is at the top
-        level = Signal(range(len(bits) + 1))
-        # The level less one chunk. It is below `word`, since one enters only when it is needed.
+        word, sizes = self._word, self._sizes
+        granule = _granule_bits(word, sizes)
+        bits = Signal(_reach(word, sizes, word))  # the newest word is at the top
+        # These two count granules. The slack is the level less one chunk. It is less than a word,
+        # since one enters only when it is needed.
+        level = Signal(range((len(bits) >> granule) + 1))
         slack = Signal(signed(len(level) + 1), init=-1)
 
         # Coarse steps first, so that each multiplexer is narrower than the last.
         window = bits
-        for step in reversed(range(granule, word_bits)):
-            window = Mux(slack[step], window[: -(1 << step)], window[1 << step :])
-            m.d.comb += (shifted := Signal.like(window, name=f"shifted{step}")).eq(window)
+        for step in reversed(range(granule, exact_log2(word))):
+            width = _reach(word, sizes, 1 << step)
+            top = Mux(slack[step - granule], window[: -(1 << step)][-width:], window[-width:])
+            shifted = Signal.like(window, name=f"shifted{step}")
+            m.d.comb += shifted.eq(Cat(window[:-width], top))
             window = shifted
+        size, spare = self.size[granule:], Signal.like(slack, init=0)
         m.d.comb += [
-            self.o.payload.eq(window),
-            self.o.valid.eq(slack >= 0),
-            self.i.ready.eq(~self.o.valid | self.o.ready & (slack < self.size)),
+            spare.eq(slack - size),
+            self.o.payload.eq(window[-max(sizes) :]),
+            self.o.valid.eq(~slack[-1]),
+            self.i.ready.eq(~self.o.valid | self.o.ready & spare[-1]),
         ]
 
-        added = fires(self.i).shift_left(word_bits)
+        added = fires(self.i).shift_left(exact_log2(word) - granule)
         m.d.sync += [
             level.eq(Mux(fires(self.o), slack, level) + added),
-            slack.eq(Mux(fires(self.o), slack - self.size, level - self.size) + added),
+            slack.eq(Mux(fires(self.o), spare, level - size) + added),
         ]
         with m.If(fires(self.i)):
             m.d.sync += bits.eq(Cat(bits[word:], self.i.payload))
@@ -90,13 +102,13 @@ class Packer(wiring.Component):
     Members
     -------
     size : In
-        The bits in the chunk on `i`: one of `sizes`.
+        The bits in the chunk on `i`: one of `sizes`. It may change only between whole words.
     i : In
         The chunks. One stands in the low `size` bits of the payload, and the bits above must be
         zero.
     o : Out
         The words, each a cycle after the chunk that completes it. Bits that fill no word stay
-        behind.
+        behind. With none, the payload is zero.
     """
 
     def __init__(self, sizes: Collection[int], word: int = 64) -> None:
@@ -111,22 +123,29 @@ class Packer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        word, word_bits = self._word, exact_log2(self._word)
-        granule, longest = _granule_bits(word, self._sizes), max(self._sizes)
-        bits = Signal(longest + word - (1 << granule))
-        level = Signal(range(max(len(bits), word) + 1))
+        word, sizes = self._word, self._sizes
+        granule = _granule_bits(word, sizes)
+        bits = Signal(_reach(word, sizes, word))
+        level = Signal(range((len(bits) >> granule) + 1))  # in granules
+        offset, words = level[: exact_log2(word) - granule], level[exact_log2(word) - granule :]
         m.d.comb += [
             self.o.payload.eq(bits),
-            self.o.valid.eq(level >= word),
-            self.i.ready.eq(~self.o.valid | self.o.ready & (level < 2 * word)),
+            self.o.valid.eq(words.any()),
+            self.i.ready.eq(~self.o.valid | self.o.ready & ~words[1:].any()),
         ]
 
-        placed = self.i.payload << Cat(Const(0, granule), level[granule:word_bits])
+        # Fine steps first, for the same reason.
+        m.d.comb += (placed := Signal.like(bits)).eq(self.i.payload)
+        for step, shifts in enumerate(offset, granule):
+            width = _reach(word, sizes, 1 << step) + (1 << step)
+            low = Mux(shifts, placed.shift_left(1 << step), placed)[:width]
+            shifted = Signal.like(placed, name=f"shifted{step}")
+            m.d.comb += shifted.eq(Cat(low, placed[width:]))
+            placed = shifted
         with m.If(fires(self.i) | fires(self.o)):
+            kept = Cat(offset, Mux(self.o.valid, words - 1, 0))
             m.d.sync += [
                 bits.eq(Mux(self.o.valid, bits >> word, bits) | Mux(fires(self.i), placed, 0)),
-                level.eq(
-                    level - self.o.valid.shift_left(word_bits) + Mux(fires(self.i), self.size, 0)
-                ),
+                level.eq(kept + Mux(fires(self.i), self.size[granule:], 0)),
             ]
         return m

@@ -144,32 +144,41 @@ class Buffer(wiring.Component):
 class BufferReader(wiring.Component):
     """Streams out the words that hold a span.
 
+    A `depth` of 3 covers the round trip from a request to the slot that its word frees. With 2, it
+    is smaller, and gives two words in three cycles.
+
     Members
     -------
     start : In
-        Pulses with a `SPAN`, once all words of the last were taken.
+        Pulses with a `SPAN`, while `asked` is high.
+    asked : Out
+        All words of the last span have been asked for.
     port : Out
-        To the buffer, with up to 3 reads under way.
+        To the buffer, with up to `depth` reads under way.
     o : Out
-        The words, one per cycle, from 3 cycles after `start` if the buffer is prompt.
+        The words, from 3 cycles after `start` if the buffer is prompt.
     """
 
-    _DEPTH = 3  # covers the round trip from a request to the slot that its word frees
-
     start: In(stream.Signature(SPAN, always_ready=True))
+    asked: Out(1)
     port: Out(READ_PORT)
     o: Out(stream.Signature(64))
 
+    def __init__(self, depth: int = 3) -> None:
+        self._depth = depth
+        super().__init__()
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.fifo = fifo = Fifo(64, self._DEPTH)
+        m.submodules.fifo = fifo = Fifo(64, self._depth)
         connect(m, fifo.o, flipped(self.o))
         request, response = self.port.request, self.port.response
         remaining = Signal(11)
-        owed = Signal(range(self._DEPTH + 1))  # requested, and not yet passed on
+        owed = Signal(range(self._depth + 1))  # requested, and not yet passed on
 
         m.d.comb += [
-            request.valid.eq(remaining.any() & (owed != self._DEPTH)),
+            self.asked.eq(~remaining.any()),
+            request.valid.eq(~self.asked & (owed != self._depth)),
             # After a reset, the answer to an earlier request may still come.
             fifo.i.valid.eq(response.valid & owed.any()),
             fifo.i.payload.eq(response.payload),

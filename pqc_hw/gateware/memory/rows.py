@@ -3,12 +3,12 @@
 The sampler and the codec move whole rows, so they need a port only every few cycles.
 """
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...params import N
-from ..lib.expressions import select, xor_permute
+from ..lib.expressions import at_least, select, select_of_four, xor_permute
 from ..lib.streams import fires
 from .geometry import Geometry
 
@@ -89,12 +89,14 @@ class RowWriter(wiring.Component):
 class RowReader(wiring.Component):
     """Streams out polynomials.
 
-    A row takes at least 2 cycles, so more than half the radix in `lanes` gains nothing.
+    It holds one row, and asks for the next in time to arrive as that one leaves. If a stall comes
+    in between, it asks again. A row takes at least 2 cycles, so more than half the radix in `lanes`
+    gains nothing.
 
     Members
     -------
     start : In
-        A stream of slots. One is taken once all rows of the last have been asked for.
+        A stream of slots. One is taken once all rows of the last have arrived.
     port : Out
         To the memory, one read at a time.
     o : Out
@@ -113,50 +115,52 @@ class RowReader(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        g, request = self._geometry, self.port.request
-        index = Signal(range(N // self._lanes))
-        _, ends_row, run, swizzle = _locate(g, self._lanes, index)
+        g, lanes, request = self._geometry, self._lanes, self.port.request
+        runs = g.radix // lanes  # transfers in a row
+        index = Signal(range(N // lanes))
+        _, ends_row, run, swizzle = _locate(g, lanes, index)
 
-        # A row lands in `landed`, and waits there until `current` has been sent.
-        landed = [Signal(g.width, name=f"landed{bank}") for bank in range(g.radix)]
-        current = [Signal(g.width, name=f"current{bank}") for bank in range(g.radix)]
-        reading = Signal()
-        arriving = Signal()
-        has_landed = Signal()
-        has_current = Signal()
-        sends = has_current & (~self.o.valid | self.o.ready)
-        shifts = has_landed & (~has_current | sends & ends_row)
-
-        room = ~has_landed
-        if g.radix < 4 * self._lanes:  # a long path, which only rows sent this quickly need
-            room |= shifts
+        held = [Signal(g.width, name=f"held{bank}") for bank in range(g.radix)]
+        reading, arriving, has_row = Signal(), Signal(), Signal()
+        sends, accepts = Signal(), Signal()
         m.d.comb += [
             self.start.ready.eq(~reading),
-            request.valid.eq(reading & ~arriving & room),
+            sends.eq(has_row & (~self.o.valid | self.o.ready)),
+            accepts.eq(arriving & (~has_row | sends & ends_row)),
         ]
-        m.d.sync += arriving.eq(fires(request))
-        with m.If(fires(self.start)):
-            m.d.sync += [reading.eq(1), request.payload.slot.eq(self.start.payload)]
-        with m.If(fires(request)):
-            row = request.payload.row
-            m.d.sync += [row.eq(row + 1), reading.eq(~row.all())]
 
+        row = request.payload.row
+        goes_on = Mux(reading, ~(accepts & row.all()), self.start.valid)
+        near_end = at_least(index[: runs.bit_length() - 1], max(runs - 3, 0))
+        due = Mux(accepts, runs <= 2, ~has_row | sends & near_end)  # at most two transfers remain
+        m.d.sync += [
+            reading.eq(goes_on),
+            request.valid.eq(Mux(request.valid, ~request.ready, goes_on & due)),
+            arriving.eq(fires(request)),
+        ]
+        with m.If(fires(self.start)):
+            m.d.sync += request.payload.slot.eq(self.start.payload)
+
+        columns = [held[lane::lanes] for lane in range(lanes)]
+        if runs == 4:
+            lower = Signal(init=1)
+            with m.If(sends):
+                m.d.sync += lower.eq(~_locate(g, lanes, (index + 1)[: len(index)])[2][1])
+            chosen = [select_of_four(run, lower, column) for column in columns]
+        else:
+            chosen = [select(run, column) for column in columns]
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
         with m.If(sends):
-            chosen = [select(run, current[lane :: self._lanes]) for lane in range(self._lanes)]
             m.d.sync += [
                 index.eq(index + 1),
-                has_current.eq(~ends_row),
+                has_row.eq(~ends_row),
                 self.o.valid.eq(1),
                 self.o.payload.last.eq(index.all()),
             ]
             for lane, value in zip(self.o.payload.lanes, xor_permute(chosen, swizzle), strict=True):
                 m.d.sync += lane.eq(value)
-        with m.If(shifts):
-            m.d.sync += [has_current.eq(1), has_landed.eq(0)]
-            m.d.sync += [word.eq(landed[bank]) for bank, word in enumerate(current)]
-        with m.If(arriving):
-            m.d.sync += has_landed.eq(1)
-            m.d.sync += [word.eq(self.port.data[bank]) for bank, word in enumerate(landed)]
+        with m.If(accepts):
+            m.d.sync += [has_row.eq(1), row.eq(row + 1)]
+            m.d.sync += [word.eq(self.port.data[bank]) for bank, word in enumerate(held)]
         return m

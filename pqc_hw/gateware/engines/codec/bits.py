@@ -1,10 +1,10 @@
 """A span of the buffer as a string of bits, with the highest of each byte first."""
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...lib.expressions import select
+from ...lib.expressions import below
 
 VIEW = 16  # bits in sight, and so the most that a step can take
 POSITION = 17  # bits of the cursor, which may pass the end of the longest span
@@ -46,15 +46,19 @@ class BitWindow(wiring.Component):
         level = Signal(range(3))
         following = Signal(POSITION - 4)  # the pair to fetch next
 
-        first, second = (Cat(Const(odd, 1), following) < self.size for odd in (0, 1))
+        first = below(following.shift_left(1), self.size)  # the span has the pair's first byte
+        second = first & (following != self.size[1:])
         pair = self.words.payload.word_select(following[:2], VIEW)
         moves = self.o.valid & self.o.ready
         pops = moves & (self.position[:4] + self.step)[4]
         pushes = (~self.o.valid | pops) & (self.words.valid | ~first) & ~self.restart
-        views = (pairs[VIEW - n :][:VIEW] for n in range(VIEW))
+        view: Value = pairs[1:]
+        for step in reversed(range(4)):  # so that each multiplexer is narrower than the last
+            shifted = Mux(self.position[step], view[: -(1 << step)], view[1 << step :])
+            m.d.comb += (view := Signal(len(shifted), name=f"view{step}")).eq(shifted)
         m.d.comb += [
             self.o.valid.eq(level == 2),
-            self.o.payload.eq(select(self.position[:4], views)),
+            self.o.payload.eq(view),
             self.words.ready.eq(pushes & following[:2].all()),
         ]
         m.d.sync += level.eq(level + pushes - pops)

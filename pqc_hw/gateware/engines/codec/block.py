@@ -1,70 +1,94 @@
 """The block register: 32 bytes, or a bit for each coefficient."""
 
-from amaranth import Module, Signal
+from itertools import pairwise
+
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ....isa.definition import BLOCK_BYTES
-from ...lib.expressions import any_of, select
+from ...lib.expressions import any_of, one_of
 
+WORDS = BLOCK_BYTES // 8
+SLICE = 16  # bits
 
-def slice_port(width: int) -> wiring.Signature:
-    """The register as an array of `width`-bit slices, from its user's side.
+WORD_PORT = wiring.Signature({"first": In(64), "turn": Out(1), "replace": Out(1), "word": Out(64)})
+"""The register as a ring of words, from its user's side. A user turns it all the way round.
 
-    Members
-    -------
-    index
-        Which slice. Slice 0 has the lowest bits of the first byte.
-    read
-        Its value, in the same cycle.
-    en
-        Writes it at the clock edge.
-    write
-        The value to write.
-    """
-    index = range(8 * BLOCK_BYTES // width)
-    return wiring.Signature(
-        {"index": Out(index), "read": In(width), "en": Out(1), "write": Out(width)}
-    )
+Members
+-------
+first
+    The word whose turn it is, the lowest at first.
+turn
+    Moves on to the next at the clock edge.
+replace
+    With `turn`: `word` takes the place of `first`.
+word
+    The new word.
+"""
+
+SLICE_PORT = wiring.Signature(
+    {
+        "index": Out(range(8 * BLOCK_BYTES // SLICE)),
+        "read": In(SLICE),
+        "reads": Out(1),
+        "write": Out(SLICE),
+        "writes": Out(1),
+    }
+)
+"""Likewise as slices. A user reads them all or writes them all, in order.
+
+Members
+-------
+index
+    Which slice, and zero between uses. Slice 0 has the lowest bits of the first byte.
+read
+    Its value, in the same cycle.
+reads
+    Pulses once for each slice, as the user is done with that.
+write
+    Its new value.
+writes
+    Pulses once for each slice, to write that.
+"""
 
 
 class BlockRegister(wiring.Component):
-    """256 bits, which a reset clears.
+    """256 bits, which a reset clears. As a ring, only one word of it needs multiplexers.
 
     Members
     -------
-    by1, by2, by4, by16, by64 : In
-        A `slice_port` for each of `widths`. Only one is in use at a time, and the others are all
-        zero.
+    words : In
+        A `WORD_PORT`.
+    slices : In
+        An array of `SLICE_PORT`. Of all the ports, one is in use at a time.
     """
 
-    def __init__(self, *widths: int) -> None:
-        self._widths = widths
-        super().__init__({f"by{width}": In(slice_port(width)) for width in widths})
+    def __init__(self, slice_ports: int) -> None:
+        super().__init__({"words": In(WORD_PORT), "slices": In(SLICE_PORT).array(slice_ports)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        granule = min(self._widths)
-        ports = {width: getattr(self, f"by{width}") for width in self._widths}
-        words = [Signal(64, name=f"word{n}") for n in range(BLOCK_BYTES // 8)]
-        position, word, data = Signal(8), Signal(64), Signal(64)
-        enables = Signal(64 // granule)
-
+        ring = [Signal(64, name=f"word{n}") for n in range(WORDS)]
+        within, choice = Signal(range(64 // SLICE)), Signal(SLICE)
+        reads = any_of(port.reads for port in self.slices)
+        writes = any_of(port.writes for port in self.slices)
         m.d.comb += [
-            position.eq(any_of(port.index * width for width, port in ports.items())),
-            data.eq(any_of(port.write.replicate(64 // width) for width, port in ports.items())),
-            word.eq(select(position[6:], words)),
+            within.eq(any_of(port.index for port in self.slices)),
+            self.words.first.eq(ring[0]),
+            *(port.read.eq(ring[0].word_select(within, SLICE)) for port in self.slices),
+            # It is the slice to write, or else chooses between two words: one LUT for each bit.
+            choice.eq(
+                one_of((port.writes, port.write) for port in self.slices)
+                | self.words.replace.replicate(SLICE)
+            ),
         ]
-        mask = []
-        for width, port in ports.items():
-            within = port.index[:-2]
-            m.d.comb += port.read.eq(word.word_select(within, width))
-            mask.append(port.en.replicate(width // granule) << within * (width // granule))
-        m.d.comb += enables.eq(any_of(mask))
 
-        for n, each in enumerate(words):
-            with m.If((position[6:] == n) & enables.any()):
-                for k, enable in enumerate(enables):
-                    with m.If(enable):
-                        m.d.sync += each.word_select(k, granule).eq(data.word_select(k, granule))
+        turns = self.words.turn | reads & within.all()
+        with m.If(turns | writes & ~within.any()):  # slices are gathered in the last word
+            m.d.sync += [word.eq(behind) for word, behind in pairwise(ring)]
+        for n in range(64 // SLICE):
+            old, new, last = (w.word_select(n, SLICE) for w in (ring[0], self.words.word, ring[-1]))
+            with m.If(turns | writes & (within == n)):
+                m.d.sync += last.eq(Mux(writes, choice, new & choice | old & ~choice))
         return m

@@ -1,18 +1,16 @@
 """The codec's instructions that read the seed's bits at the cursor."""
 
-from typing import Any
-
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
-from ...lib.expressions import any_of
+from ...lib.expressions import any_of, below
 from ...lib.streams import arbitrate, fires
 from ...memory.buffer import SPAN
 from ...memory.rows import coefficients
 from ...op import OpLayout
 from . import instructions as ins
-from .bits import BitWindow
+from .bits import POSITION, BitWindow
 
 
 class CursorReader(wiring.Component):
@@ -56,19 +54,19 @@ class CursorReader(wiring.Component):
         m.submodules.window = window = BitWindow()
         connect(m, flipped(self.words), window.words)
         op, bits, position = self.op.payload, window.o, window.position
-        end = op.size.shift_left(3)
+        end, goal = op.size.shift_left(3), op.value[: len(op.size)].shift_left(3)
         left = Signal.like(op.variant)  # bits of a field, modulo 32
         flaw, counts_zeros = Signal(), op.shape().has(ins.zeros)
 
-        def move_to(place: Any) -> None:
-            beyond = place > end
-            m.d.comb += [window.restart.eq(1), window.origin.eq(Mux(beyond, end, place))]
-            m.d.comb += self.bad.eq(beyond)
+        # Where the cursor is to be, which may be beyond the end.
+        seeks, moves, beyond = Signal(), Signal(), Signal()
+        place = Mux(seeks, op.value[:POSITION], position)
+        m.d.comb += beyond.eq(moves & (below(end, place) | seeks & op.value[POSITION:].any()))
 
         m.d.comb += [
             self.working.eq(fires(bits)),
             window.size.eq(op.size),
-            window.origin.eq(position),
+            window.origin.eq(Mux(beyond, end, place)),
             window.step.eq(1),
             self.start.payload.address.eq(op.address + position[6:].shift_left(3)),
             self.start.payload.size.eq(op.size - position[6:].shift_left(3)),
@@ -86,7 +84,7 @@ class CursorReader(wiring.Component):
             with m.State("idle"):
                 m.d.comb += window.restart.eq(1)
                 with m.If(self.op.valid):
-                    move_to(Mux(op.is_any(ins.seek, ins.field), op.value, position))
+                    m.d.comb += [moves.eq(1), seeks.eq(op.is_any(ins.seek, ins.field))]
                     m.next = "start"
 
             with m.State("start"):
@@ -102,7 +100,8 @@ class CursorReader(wiring.Component):
                         m.next = f"run {definition.mnemonic}"
                 if counts_zeros:
                     with m.Elif(op.is_any(ins.zeros)):
-                        m.d.comb += flaw.eq((op.value > op.size) | (position > op.value * 8))
+                        too_far = op.value[len(op.size) :].any() | below(op.size, goal[3:])
+                        m.d.comb += flaw.eq(too_far | below(goal, position))
                         with m.If(~flaw):
                             m.next = "zeros"
 
@@ -114,7 +113,7 @@ class CursorReader(wiring.Component):
 
             if counts_zeros:
                 with m.State("zeros"):
-                    with m.If(position == op.value[: len(op.size)].shift_left(3)):
+                    with m.If(position == goal):
                         m.next = "end"
                     with m.Elif(bits.valid):
                         m.d.comb += [bits.ready.eq(1), flaw.eq(bits.payload[-1])]
@@ -135,10 +134,8 @@ class CursorReader(wiring.Component):
                     m.next = "end"
 
             with m.State("end"):
-                move_to(position)
-                m.d.comb += self.op.ready.eq(1)
+                m.d.comb += [window.restart.eq(1), moves.eq(1), self.op.ready.eq(1)]
                 m.next = "idle"
 
-        with m.If(any_of([flaw, *(parser.bad for parser in parsers.values())])):
-            m.d.comb += self.bad.eq(1)
+        m.d.comb += self.bad.eq(any_of([beyond, flaw, *(each.bad for each in parsers.values())]))
         return m

@@ -1,140 +1,35 @@
 """From coefficients to packed values and norm verdicts."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ....isa.encodings import CENTRED, Format, Transform
+from ...lib.expressions import any_of, at_least, one_of
 from ...memory.rows import coefficients
-from .formats import number_bits, per_format
-from .rounding import COARSE_BITS, division
+from .formats import number_bits, recipe
+from .instructions import BOUND_BITS
+from .rounding import COARSE_BITS, SPLITS, divisions
 
 _LATENCY = 3
-
-
-def _splits(form: Format) -> bool:
-    return form.transform in (Transform.HIGH, Transform.HINTED)
-
-
-def _recipe(form: Format) -> dict[str, int]:
-    """The constants that make one datapath serve every format."""
-    each, step = division(form), 2 * form.parameter * _splits(form)
-    return {
-        "fine": form.transform is Transform.COMPRESSED,  # divide x itself, not ceil(x / 256)
-        "factor": each.factor if each else 0,
-        "addend": each.addend if each else 0,
-        "parts": step and (form.modulus or 0) // step,  # how many values HighBits takes
-        "step": step >> COARSE_BITS,  # 2 gamma2 / 256
-        "centre": not step and form.transform is not Transform.T0,  # x is negative above q / 2
-        "base": 0 if step else form.parameter,  # what BitPack subtracts from
-    }
-
-
-def _recipe_layout(formats: Mapping[int, Format]) -> data.StructLayout:
-    recipes = [_recipe(form) for form in formats.values()]
-    return data.StructLayout(
-        {name: range(1 + max(r[name] for r in recipes)) for name in recipes[0]}
-    )
-
-
-class _Lane(wiring.Component):
-    """One coefficient's way through the `Encoder`.
-
-    Members
-    -------
-    format, q, bound
-        See `Encoder`.
-    recipe : In
-        The format's constants, which are as steady.
-    valid : In
-        Stage n loads in this cycle if bit n is set.
-    x, hint : In
-        A coefficient and its hint, for stage 0.
-    value, over : Out
-        Its packed value and its verdict, from the cycle after stage 2 loads.
-    """
-
-    def __init__(self, formats: Mapping[int, Format], width: int) -> None:
-        self._formats = formats
-        super().__init__(
-            {
-                "format": In(number_bits(formats)),
-                "recipe": In(_recipe_layout(formats)),
-                "q": In(width),
-                "bound": In(19),
-                "valid": In(_LATENCY),
-                "x": In(width),
-                "hint": In(1),
-                "value": Out(width),
-                "over": Out(1),
-            }
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        recipe = self.recipe
-
-        divisions = [each for each in map(division, self._formats.values()) if each]
-        fine = (
-            f.modulus or 0 for f in self._formats.values() if f.transform is Transform.COMPRESSED
-        )
-        x1, hint = Signal.like(self.x), Signal()
-        scaled1 = Signal(max((each.width for each in divisions), default=0))
-        with m.If(self.valid[0]):
-            coarse = self.x[COARSE_BITS:] + self.x[:COARSE_BITS].any()
-            dividend = Mux(recipe.fine, self.x[: max(fine, default=0).bit_length()], coarse)
-            m.d.sync += [x1.eq(self.x), hint.eq(self.hint)]
-            m.d.sync += scaled1.eq(dividend * recipe.factor + recipe.addend)
-
-        # Decompose and UseHint (FIPS 204, algorithms 36 and 40).
-        positive, whole = Signal(), Signal(6)
-        for number, form in self._formats.items():
-            if _splits(form) and (each := division(form)):
-                with m.If(self.format == number):
-                    m.d.comb += Cat(positive, whole).eq(scaled1[each.shift :])
-        x2, scaled2 = Signal.like(x1), Signal.like(scaled1)
-        low = Signal(signed(len(self.x) + 1))  # or, with no high part, all of x
-        high = Signal(6)
-        with m.If(self.valid[1]):
-            wraps = Mux(
-                recipe.parts.any(), whole == recipe.parts, recipe.centre & (x1 > self.q >> 1)
-            )
-            unhinted, top = Mux(wraps, 0, whole), recipe.parts - 1
-            up = Mux(unhinted == top, 0, unhinted + 1)
-            down = Mux(unhinted == 0, top, unhinted - 1)
-            m.d.sync += [
-                x2.eq(x1),
-                scaled2.eq(scaled1),
-                low.eq(x1 - Mux(wraps, self.q, (whole * recipe.step).shift_left(COARSE_BITS))),
-                high.eq(Mux(hint, Mux(positive, up, down), unhinted)),
-            ]
-
-        with m.If(self.valid[2]):
-            m.d.sync += self.over.eq((low >= self.bound) | (low + self.bound <= 0))
-            with m.Switch(self.format):
-                for number, form in self._formats.items():
-                    if _splits(form):
-                        value = high
-                    elif each := division(form):
-                        value = scaled2[each.shift :]
-                    else:
-                        value = (recipe.base - low) if form.transform in CENTRED else x2
-                    with m.Case(number):
-                        m.d.sync += self.value.eq(value[: form.width])
-        return m
+_HIGH_BITS = 6
 
 
 class Encoder(wiring.Component):
     """Packs `lanes` coefficients per cycle into values.
 
+    A lane has three stages. It divides x, subtracts a multiple of the divisor to leave the low
+    part, and then compares that with the bound. BitPack's subtraction shares the comparator.
+
     Members
     -------
     format : In
-        Its number in `formats`. Steady from two cycles before a polynomial until its end.
+        Its number in `formats`. Steady from a cycle before a polynomial until its end.
     q : In
-        The modulus, which is as steady.
+        The modulus. Steady from the polynomial's first transfer until its end.
     bound : In
         The least magnitude that is too large, likewise.
     i : In
@@ -144,51 +39,153 @@ class Encoder(wiring.Component):
         HINTED.
     o : Out
         The values in `lanes`, and `last`, 3 cycles later. `over` tells whether any coefficient has
-        a magnitude of `bound` or more: of its low part under a HIGH format, else of the whole.
+        a magnitude of `bound` or more: of its low part under a HIGH format, and of the whole under
+        a RAW one.
     """
 
     def __init__(self, formats: Mapping[int, Format], width: int, lanes: int) -> None:
         self._formats, self._width = formats, width
+        self._divisions = divisions(formats.values())
         result = {"lanes": data.ArrayLayout(width, lanes), "over": 1, "last": 1}
         super().__init__(
             {
                 "format": In(number_bits(formats)),
                 "q": In(width),
-                "bound": In(19),
+                "bound": In(BOUND_BITS),
                 "i": In(coefficients(width, lanes)),
                 "hints": In(lanes),
                 "o": Out(stream.Signature(data.StructLayout(result))),
             }
         )
 
+    def _constants(self, form: Format) -> dict[str, int]:
+        """What makes one datapath serve every format. A mask picks the value from its source."""
+        q, mask = form.modulus or 0, (1 << min(form.width, self._width)) - 1
+        division = self._divisions.get(form)
+        splits = form.transform in SPLITS
+        constants = {
+            "fine": form.transform is Transform.COMPRESSED,  # divide x itself, not the coarse x
+            "factor": division.factor if division else 0,
+            "addend": division.addend if division else 0,
+            "splits": splits,
+            "parts": splits and q // (2 * form.parameter),  # how many values HighBits takes
+            "step": 2 * form.parameter * splits >> COARSE_BITS,
+            "base": (form.parameter + 1) * (form.transform in CENTRED),
+            "high_mask": mask * splits,
+            "bit_pack_mask": mask * (form.transform in CENTRED),
+            "low_mask": mask * (not division and form.transform not in CENTRED),
+        }
+        if form.transform is Transform.CENTRED:  # like a split into one part
+            constants |= {f"centres{q}": 1, "step": q >> COARSE_BITS}
+        if division and splits:
+            constants[f"splits{division.shift}"] = 1
+        elif division:
+            constants[f"mask{division.shift}"] = mask
+        return constants
+
+    def _shifts(self, *, splits: bool) -> list[int]:
+        chosen = (each for f, each in self._divisions.items() if (f.transform in SPLITS) == splits)
+        return sorted({each.shift for each in chosen})
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        layout = _recipe_layout(self._formats)
-        recipe = per_format(
-            m, self.format, self._formats, lambda f: layout.const(_recipe(f)).as_bits()
-        )
-        valid, last = Signal(_LATENCY), Signal(_LATENCY)
+        constants = recipe(m, self.format, self._formats, self._constants)
+        valid, last, loads = Signal(_LATENCY), Signal(_LATENCY), Signal(_LATENCY)
         with m.If(self.i.ready):
             m.d.sync += valid.eq(Cat(self.i.valid, valid))
             m.d.sync += last.eq(Cat(self.i.payload.last, last))
+            m.d.comb += loads.eq(Cat(self.i.valid, valid))
 
-        lanes = [_Lane(self._formats, self._width) for _ in self.hints]
-        for n, lane in enumerate(lanes):
-            m.submodules[f"lane{n}"] = lane
-            m.d.comb += [
-                lane.format.eq(self.format),
-                lane.recipe.eq(recipe),
-                lane.q.eq(self.q),
-                lane.bound.eq(self.bound),
-                lane.valid.eq(Mux(self.i.ready, Cat(self.i.valid, valid), 0)),
-                lane.x.eq(self.i.payload.lanes[n]),
-                lane.hint.eq(self.hints[n]),
-                self.o.payload.lanes[n].eq(lane.value),
-            ]
+        bound = self.bound
+        if len(bound) > self._width:
+            bound = Cat(bound[: self._width], bound[self._width :].any())
+        # The low part is large from `upper` on, and below minus `lower`. The whole of x is large
+        # between the two.
+        upper, lower = Signal(max(len(bound), len(constants.base))), Signal(signed(self._width + 2))
+        m.d.sync += [
+            upper.eq(Mux(constants.bit_pack_mask[:1].any(), constants.base, bound)),
+            lower.eq(bound + Mux(constants.splits.any(), 0, Cat(~self.q, 1).as_signed())),
+        ]
+
+        over = Signal.like(self.hints)
+        for n, value in enumerate(self.o.payload.lanes):
+            m.submodules[f"lane{n}"] = lane = Module()
+            x, hint = self.i.payload.lanes[n], self.hints[n]
+            low, high, scaled = self._divide(lane, constants, loads, x, hint)
+            # One less than `upper - low`, by a borrow from below.
+            margin = Signal(signed(self._width + 2))
+            lane.d.comb += margin.eq(
+                (upper.shift_left(1) - Cat(1, low).as_signed())[1:].as_signed()
+            )
+            above, below = margin[-1], (low + lower)[-1]
+            parts = constants.parts
+            wrapped = Mux(high[-1], parts - 1, Mux(high == parts, 0, high))
+            quotients = (scaled[s:] & constants[f"mask{s}"] for s in self._shifts(splits=False))
+            with lane.If(loads[2]):
+                verdict, result = Signal(), Signal.like(value)
+                lane.d.sync += [
+                    verdict.eq(Mux(constants.splits.any(), above | below, above & below)),
+                    result.eq(
+                        low & constants.low_mask
+                        | margin & constants.bit_pack_mask
+                        | wrapped & constants.high_mask
+                        | any_of(quotients)
+                    ),
+                ]
+            m.d.comb += [over[n].eq(verdict), value.eq(result)]
         m.d.comb += [
             self.i.ready.eq(~self.o.valid | self.o.ready),
             self.o.valid.eq(valid[-1]),
             self.o.payload.last.eq(last[-1]),
-            self.o.payload.over.eq(Cat(lane.over for lane in lanes).any()),
+            self.o.payload.over.eq(over.any()),
         ]
         return m
+
+    def _divide(
+        self, m: Module, constants: Any, loads: Value, x: Value, hint: Value
+    ) -> tuple[Signal, Signal, Signal]:
+        """A lane's first two stages: Decompose and UseHint (FIPS 204, algorithms 36 and 40).
+
+        Returns the low part, the high part before it wraps, and the division's product. A low part
+        of a split that is not positive is one too small, so that its complement is its magnitude.
+        """
+
+        def moduli(transform: Transform) -> list[int]:
+            forms = self._formats.values()
+            return sorted({form.modulus or 0 for form in forms if form.transform is transform})
+
+        fine = x[: max(moduli(Transform.COMPRESSED), default=0).bit_length()]
+        coarse = Cat(x[:COARSE_BITS].any(), x[COARSE_BITS:])
+        if all(form.transform is Transform.COMPRESSED for form in self._divisions):
+            dividend = fine
+        else:
+            dividend = Mux(constants.fine.any(), fine, coarse)
+        centres = ((constants[f"centres{q}"], q // 2 + 1) for q in moduli(Transform.CENTRED))
+        x1, hinted, negative = Signal.like(x), Signal(), Signal()
+        scaled1 = Signal(max((each.width for each in self._divisions.values()), default=0))
+        with m.If(loads[0]):
+            m.d.sync += [
+                x1.eq(x),
+                hinted.eq(hint),
+                negative.eq(any_of(chosen & at_least(x, half) for chosen, half in centres)),
+                scaled1.eq(dividend * constants.factor + constants.addend),
+            ]
+
+        positive, whole = Signal(), Signal(_HIGH_BITS)
+        shifts = self._shifts(splits=True)
+        # With one shift, no gate is needed: other formats have no step, or no factor.
+        quotients = ((constants[f"splits{s}"] | (len(shifts) == 1), scaled1[s:]) for s in shifts)
+        m.d.comb += Cat(positive, whole).eq(one_of(quotients))
+        splits = constants.splits.any()
+        wraps = negative | splits & (whole == constants.parts)  # q is 1 more than the multiple
+        rounds_down = splits & ~positive
+        units = Cat(wraps ^ rounds_down, wraps & rounds_down, Const(0, COARSE_BITS - 2))
+        low, high = Signal(signed(len(x) + 1)), Signal(_HIGH_BITS + 1)
+        scaled2 = Signal.like(scaled1)
+        with m.If(loads[1]):
+            m.d.sync += [
+                low.eq(x1 - Cat(units, (whole | negative) * constants.step)),
+                high.eq(whole + Cat(hinted, hinted & ~positive).as_signed()),
+                scaled2.eq(scaled1),
+            ]
+        return low, high, scaled2

@@ -2,32 +2,34 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, ResetInserter, Signal
-from amaranth.lib import stream, wiring
+from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ....isa.definition import Definition
 from ....isa.status import Fault
-from ...lib.expressions import any_of
-from ...lib.ports import ports_named
-from ...lib.streams import HOST_STREAMS, arbitrate, fires
+from ...lib.expressions import any_of, one_of
+from ...lib.ports import ports_named, with_port
+from ...lib.streams import HOST_STREAMS, fires
 from ...memory.buffer import READ_PORT, WRITE_PORT, BufferReader
 from ...memory.geometry import Geometry
 from ...op import SCAN, OpLayout, among, engine_port
 from . import instructions as ins
 from .block import BlockRegister
 from .cursor import CursorReader
-from .hints import SLICE, HintCoder
+from .hints import HintCoder
 from .polynomial import PolynomialCoder
 from .transfer import Transfer
+from .words import WordMover
 
 _READ_SPANS = (ins.unpack, ins.compare, ins.makehint, ins.load, ins.select, ins.match_, ins.send)
 
 
 class Codec(wiring.Component):
-    """Runs one instruction at a time, and keeps the flag and the block register.
+    """Runs its instructions in order, and keeps the flag and the block register.
 
-    It has the parts that the instructions of `op` need.
+    It has the parts that the instructions of `op` need. While one instruction runs, it fetches the
+    operands of the one that is offered. If the two are alike, they share the pipeline with no gap.
 
     Members
     -------
@@ -81,124 +83,140 @@ class Codec(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        reader, abandon = BufferReader(), Signal()
+        reader, abandon = BufferReader(depth=2 if self._lanes == 1 else 3), Signal()
         m.submodules.reader = ResetInserter(abandon)(reader)
-        widths = (64, SLICE, self._lanes) if self._op.has(ins.pack) else (64,)
-        m.submodules.block = block = BlockRegister(*widths)
+        m.submodules.block = block = BlockRegister(2 if self._op.has(ins.makehint) else 0)
         connect(m, reader.port, flipped(self.reads[0]))
 
-        current = stream.Signature(self._op).create(path=("current",))
-        issue, op = self.engine.issue, current.payload
-        scanning = Signal()
+        issue, op, coming = self.engine.issue, Signal(self._op), Signal(self._op.kind)
+        busy, scanning = Signal(), Signal()
+        begins, ends = ~busy & (issue.valid | self.scan.valid), Signal()
         m.d.comb += [
-            issue.ready.eq(~current.valid),
-            reader.start.valid.eq(fires(issue) & issue.payload.is_any(*_READ_SPANS)),
+            issue.ready.eq(~busy),
+            self.engine.retire.valid.eq(ends & ~scanning),
+            self.engine.retire.payload.eq(op.tag),
+            self.scan.ready.eq(ends & scanning),
+            coming.code.eq(Mux(busy, op.code, issue.payload.code)),
+            coming.variant.eq(Mux(busy, op.variant, issue.payload.variant)),
+        ]
+        with m.If(~busy & ~issue.valid):  # a scan is a `norm` that leaves the flag alone
+            m.d.comb += [coming.code.eq(code) for code in op.codes(ins.norm)]
+        with m.If(begins):
+            m.d.sync += [op.eq(issue.payload), op.code.eq(coming.code), scanning.eq(~issue.valid)]
+        m.d.sync += busy.eq(begins | busy & ~ends)
+
+        # These take whatever words come, or reset the reader.
+        greedy = busy & op.is_any(ins.send, *ins.CURSOR, *self._parsings)
+        wants_span = issue.payload.is_any(*_READ_SPANS)
+        m.d.comb += [
+            reader.start.valid.eq(self._fetches(m, wants_span & reader.asked & ~greedy)),
             reader.start.payload.address.eq(issue.payload.address),
             reader.start.payload.size.eq(issue.payload.size),
-            self.engine.retire.valid.eq(fires(current) & ~scanning),
-            self.scan.ready.eq(fires(current) & scanning),
-            self.engine.retire.payload.eq(op.tag),
         ]
-        m.d.sync += current.valid.eq(Mux(current.valid, ~current.ready, issue.valid))
-        with m.If(fires(issue)):
-            m.d.sync += [op.eq(issue.payload), scanning.eq(0)]
-        with m.Elif(~current.valid & self.scan.valid):  # a `norm` that leaves the flag alone
-            m.d.sync += [op.code.eq(code) for code in op.codes(ins.norm)]
-            m.d.sync += op.a.eq(self.scan.payload)
-            m.d.sync += [current.valid.eq(1), scanning.eq(1)]
 
-        parts = self._parts(m, block, reader, abandon)
+        m.submodules.words = mover = WordMover(self._op)
+        connect(m, mover.block, block.words)
+        parts: dict[Any, tuple[Definition, ...]] = {mover: WordMover.RUNS}
+        if self._op.has(ins.pack):
+            coder = self._add_polynomials(m, parts, block, op, busy & ~scanning)
+            connect(m, coder.packed, mover.packed)
+            m.d.comb += coder.begins.eq(begins)
+        self._add_others(m, parts, block, reader, abandon)
+
         for part, definitions in parts.items():
+            runs = part.op.valid
+            m.d.sync += runs.eq(Mux(busy, runs & ~ends, begins & coming.is_any(*definitions)))
             m.d.comb += part.op.payload.eq(op)
-            reads = "words" in part.signature.members
-            m.d.comb += [part.words.payload.eq(reader.o.payload)] if reads else []
-            with m.If(current.valid & op.is_any(*definitions)):
-                m.d.comb += [part.op.valid.eq(1), current.ready.eq(part.op.ready)]
-                if reads:
-                    m.d.comb += part.words.valid.eq(reader.o.valid)
-                    m.d.comb += reader.o.ready.eq(part.words.ready)
+        m.d.comb += [port.eq(coming) for port in ports_named(parts, "coming")]
+        for words in ports_named(parts, "words"):
+            m.d.comb += [words.valid.eq(reader.o.valid), words.payload.eq(reader.o.payload)]
+        m.d.comb += reader.o.ready.eq(any_of(each.ready for each in ports_named(parts, "words")))
+        self._share_write(m, ports_named(parts, "write"))
 
-        store = WRITE_PORT.create(path=("store",))
-        mismatch = self._block_instructions(m, current, reader.o, store, block.by64)
-        arbitrate(m, [store, *ports_named(parts, "write")], self.write)
-        with m.If(any_of([mismatch, *(part.bad for part in parts)]) & ~scanning):
-            m.d.sync += self.flag.eq(1)
-        with m.Elif(self.clear_flag):
-            m.d.sync += self.flag.eq(0)
+        requires = busy & op.is_any(ins.require)
+        m.d.comb += ends.eq(any_of(fires(part.op) for part in parts) | requires & ~self.flag)
+        with m.If(requires & self.flag):
+            m.d.comb += self.fault.eq(op.variant)
+        failed = Signal()
+        m.d.sync += failed.eq(
+            self.flag & ~self.clear_flag | any_of(ports_named(parts, "bad")) & ~scanning
+        )
         moving = (fires(each) for each in (self.write, *(port.request for port in self.reads)))
-        m.d.comb += self.working.eq(any_of([*moving, *ports_named(parts, "working")]))
+        m.d.comb += [
+            self.flag.eq(failed | mover.differed),
+            mover.flag.eq(self.flag),
+            self.working.eq(any_of([*moving, *ports_named(parts, "working")])),
+        ]
         return m
 
-    def _parts(
-        self, m: Module, block: BlockRegister, reader: BufferReader, abandon: Signal
-    ) -> dict[Any, tuple[Definition, ...]]:
-        """The parts that run instructions, with the instructions of each."""
-        op, g, lanes = self._op, self._geometry, self._lanes
-        parts: dict[Any, tuple[Definition, ...]] = {}
-        if op.has(ins.pack):
-            m.submodules.polynomials = coder = PolynomialCoder(op, g, lanes)
-            parts[coder] = (*ins.POLYNOMIAL, *self._reductions)
-            connect(m, coder.rows_in, flipped(self.rows_in))
-            connect(m, coder.rows_out, flipped(self.rows_out))
-            connect(m, coder.block, getattr(block, f"by{lanes}"))
-            m.d.sync += coder.q.eq(self.q)
-            m.d.comb += self.unreduced_result.eq(coder.unreduced_result)
-            with m.If(coder.unreduced):
-                m.d.comb += self.fault.eq(Fault.UNREDUCED)
+    def _fetches(self, m: Module, can: Value) -> Value:
+        """Pulses once for the instruction that is offered, as soon as it `can`."""
+        issue, fetched, fetches = self.engine.issue, Signal(), Signal()
+        m.d.comb += fetches.eq(issue.valid & can & ~fetched)
+        m.d.sync += fetched.eq((fetched | fetches) & ~fires(issue))
+        return fetches
+
+    def _add_polynomials(
+        self, m: Module, parts: dict[Any, Any], block: BlockRegister, op: Any, runs_op: Value
+    ) -> PolynomialCoder:
+        m.submodules.polynomials = coder = PolynomialCoder(self._op, self._geometry, self._lanes)
+        parts[coder] = (*ins.POLYNOMIAL, *self._reductions)
+        connect(m, coder.rows_in, flipped(self.rows_in))
+        connect(m, coder.rows_out, flipped(self.rows_out))
+        if block.slices:
+            connect(m, coder.block, block.slices[0])
+
+        issue, offered = self.engine.issue, self.engine.issue.payload
+        has_operand = offered.is_such(lambda each: "a" in each.roles)
+        fetches = self._fetches(m, has_operand & coder.fetch.ready)
+        m.d.comb += [
+            coder.fetch.valid.eq(fetches | self.scan.valid & issue.ready & ~issue.valid),
+            coder.fetch.payload.eq(Mux(issue.valid, offered.a, self.scan.payload)),
+            self.unreduced_result.eq(coder.unreduced_result),
+        ]
+        old, new = (Cat(x.code, x.variant, x.value[: ins.BOUND_BITS]) for x in (op, offered))
+        m.d.sync += [coder.follows.eq(runs_op & issue.valid & (old == new)), coder.q.eq(self.q)]
+        with m.If(coder.unreduced):
+            m.d.comb += self.fault.eq(Fault.UNREDUCED)
+        return coder
+
+    def _add_others(
+        self,
+        m: Module,
+        parts: dict[Any, Any],
+        block: BlockRegister,
+        reader: BufferReader,
+        abandon: Signal,
+    ) -> None:
+        op = self._op
         if op.has(ins.gethint):
             m.submodules.hints = hints = HintCoder(op)
             parts[hints] = ins.HINT
             connect(m, hints.read, flipped(self.reads[1]))
-            connect(m, hints.block, block.by16)
+            connect(m, hints.block, block.slices[1])
         if self._parsings or any(map(op.has, ins.CURSOR)):
-            m.submodules.cursor = cursor = CursorReader(op, g.width, lanes)
-            parts[cursor] = (*ins.CURSOR, *self._parsings)
+            m.submodules.cursor = cursor = CursorReader(op, self._geometry.width, self._lanes)
             m.d.comb += [self.number.eq(cursor.number), abandon.eq(cursor.op.ready)]
             with m.If(cursor.start.valid):
                 connect(m, cursor.start, reader.start)
-            if self._parsings:
+            for coder in with_port(parts, "parsed"):
                 connect(m, cursor.parsed, coder.parsed)
                 m.d.comb += cursor.written.eq(coder.written)
+            parts[cursor] = (*ins.CURSOR, *self._parsings)
         if op.has(ins.receive):
             m.submodules.transfer = transfer = Transfer(op)
             parts[transfer] = ins.TRANSFER
             connect(m, flipped(self.input), transfer.input)
             connect(m, transfer.output, flipped(self.output))
             m.d.comb += [self.wants_input.eq(transfer.wants_input), self.stream.eq(transfer.stream)]
-        return parts
 
-    def _block_instructions(
-        self, m: Module, current: Any, words: Any, store: Any, block: Any
-    ) -> Signal:
-        """These move a word per cycle. Returns the signal of a failed `match`."""
-        op, index = current.payload, block.index
-        moved = Signal()
-        mismatch = Signal()
+    def _share_write(self, m: Module, ports: list[Any]) -> None:
+        """One part writes at a time, and the others' data is zero."""
+        write = self.write.payload
         m.d.comb += [
-            store.payload.addr.eq(op.address[3:] + index),
-            store.payload.data.eq(block.read),
-            store.payload.mask.eq(-1),
+            *(port.ready.eq(self.write.ready) for port in ports),
+            self.write.valid.eq(any_of(port.valid for port in ports)),
+            write.addr.eq(one_of((port.valid, port.payload.addr) for port in ports)),
+            write.mask.eq(one_of((port.valid, port.payload.mask) for port in ports)),
+            write.data.eq(any_of(port.payload.data for port in ports)),
         ]
-        with m.If(current.valid), m.Switch(op.code):
-            with m.Case(*op.codes(ins.load, ins.select)):
-                m.d.comb += [
-                    words.ready.eq(1),
-                    moved.eq(words.valid),
-                    block.write.eq(words.payload),
-                    block.en.eq(words.valid & (self.flag | op.is_any(ins.load))),
-                ]
-            with m.Case(*op.codes(ins.match_)):
-                m.d.comb += [words.ready.eq(1), moved.eq(words.valid)]
-                m.d.comb += mismatch.eq(words.valid & (words.payload != block.read))
-            with m.Case(*op.codes(ins.store)):
-                m.d.comb += [store.valid.eq(1), moved.eq(store.ready)]
-            with m.Case(*op.codes(ins.require)):
-                m.d.comb += current.ready.eq(~self.flag)
-                with m.If(self.flag):
-                    m.d.comb += self.fault.eq(op.variant)
-        with m.If(moved):
-            m.d.sync += index.eq(index + 1)
-            with m.If(index + 1 == op.size[3:6]):
-                m.d.comb += current.ready.eq(1)
-                m.d.sync += index.eq(0)
-        return mismatch

@@ -9,13 +9,12 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ...lib.expressions import below
 from ...lib.streams import fires
 from ...memory.buffer import READ_PORT, WRITE_PORT
 from ...op import OpLayout
 from . import instructions as ins
-from .block import slice_port
-
-SLICE = 16  # bits of the block register that are scanned per cycle
+from .block import SLICE, SLICE_PORT
 
 
 class HintCoder(wiring.Component):
@@ -26,9 +25,10 @@ class HintCoder(wiring.Component):
     op : In
         The instruction. It is taken when it is done, and is steady until then.
     read, write : Out
-        To the buffer: an access for each byte of the list, one at a time.
+        To the buffer: an access for each byte of the list, one at a time. Between instructions,
+        the data to write is zero.
     block : Out
-        To the block register. It is all zero between instructions.
+        To the block register, a slice per cycle at most.
     bad : Out
         Pulses at a flaw in the list, or at a hint that finds no room.
     working : Out
@@ -41,7 +41,7 @@ class HintCoder(wiring.Component):
                 "op": In(stream.Signature(op)),
                 "read": Out(READ_PORT),
                 "write": Out(WRITE_PORT),
-                "block": Out(slice_port(SLICE)),
+                "block": Out(SLICE_PORT),
                 "bad": Out(1),
                 "working": Out(1),
             }
@@ -56,12 +56,15 @@ class HintCoder(wiring.Component):
         least = Signal(9)  # the smallest index that may come next
         bits = Signal(SLICE)  # of the current slice: those found so far, or those still to write
 
+        has_room = Signal()
         offset = Signal(8)
         byte_in, byte_out = Signal(8), Signal(8)
         has_byte = Signal()
         asked = Signal()
         m.d.comb += [
             self.working.eq(block.index.any()),
+            block.write.eq(bits),
+            has_room.eq(below(count, omega)),
             self.read.request.payload.eq(op.address[3:] + offset[3:]),
             self.write.payload.addr.eq(self.read.request.payload),
             self.write.payload.data.eq(byte_out.replicate(8)),
@@ -80,6 +83,10 @@ class HintCoder(wiring.Component):
         def write(position: Value, value: Any, when: Any = 1) -> None:
             m.d.comb += [offset.eq(position), byte_out.eq(value), self.write.valid.eq(when)]
 
+        def take_slice() -> None:
+            m.d.comb += block.reads.eq(1)
+            m.d.sync += [bits.eq(block.read), block.index.eq(block.index + 1)]
+
         def finish() -> None:
             m.d.comb += self.op.ready.eq(1)
             m.d.sync += [count.eq(0), least.eq(0)]
@@ -93,7 +100,7 @@ class HintCoder(wiring.Component):
                     m.d.sync += [count.eq(byte_in), has_byte.eq(0)]
                 with m.If(has_byte | self.op.valid & ~op.row.any()):
                     with m.If(op.is_any(ins.puthint)):
-                        m.d.sync += [bits.eq(block.read), block.index.eq(1)]
+                        take_slice()
                         m.next = "put"
                     with m.Else():
                         m.next = "get count"
@@ -101,25 +108,25 @@ class HintCoder(wiring.Component):
             with m.State("get count"):
                 read(omega + op.row)
                 with m.If(has_byte):
-                    m.d.comb += self.bad.eq((byte_in < count) | (byte_in > omega))
+                    m.d.comb += self.bad.eq(below(byte_in, count) | below(omega, byte_in))
                     m.d.sync += [end.eq(Mux(self.bad, count, byte_in)), has_byte.eq(0)]
                     m.next = "get"
             with m.State("get"):
                 with m.If(count != end):
                     read(count)
-                with m.If(has_byte & (byte_in < least)):
+                with m.If(has_byte & below(byte_in, least)):
                     m.d.comb += self.bad.eq(1)
                     m.d.sync += [end.eq(count), has_byte.eq(0)]
                 with m.Elif(has_byte & (byte_in[4:] == block.index)):
                     m.d.sync += [bits.eq(bits | 1 << byte_in[:4]), least.eq(byte_in + 1)]
                     m.d.sync += [count.eq(count + 1), has_byte.eq(0)]
                 with m.Elif(has_byte | (count == end)):
-                    m.d.comb += [block.en.eq(1), block.write.eq(bits)]
+                    m.d.comb += block.writes.eq(1)
                     m.d.sync += [block.index.eq(block.index + 1), bits.eq(0)]
                     with m.If(block.index.all()):
                         m.next = "check padding"
             with m.State("check padding"):
-                with m.If(op.last & (count < omega)):
+                with m.If(op.last & has_room):
                     read(count)
                     with m.If(has_byte):
                         m.d.comb += self.bad.eq(byte_in.any())
@@ -132,14 +139,14 @@ class HintCoder(wiring.Component):
                 for n in reversed(range(SLICE)):
                     with m.If(bits[n]):
                         m.d.comb += lowest.eq(n)
-                write(count, Cat(lowest, block.index - 1), when=bits.any() & (count < omega))
+                write(count, Cat(lowest, block.index - 1), when=bits.any() & has_room)
                 with m.If(self.write.valid):
                     with m.If(self.write.ready):
                         m.d.sync += [bits.eq(bits & bits - 1), count.eq(count + 1)]
                 with m.Else():
                     m.d.comb += self.bad.eq(bits.any())
                     with m.If(block.index.any()):
-                        m.d.sync += [bits.eq(block.read), block.index.eq(block.index + 1)]
+                        take_slice()
                     with m.Else():
                         m.d.sync += bits.eq(0)
                         m.next = "put count"
@@ -148,7 +155,7 @@ class HintCoder(wiring.Component):
                 with m.If(self.write.ready):
                     m.next = "pad"
             with m.State("pad"):
-                write(count, 0, when=op.last & (count < omega))
+                write(count, 0, when=op.last & has_room)
                 with m.If(self.write.valid):
                     m.d.sync += count.eq(count + self.write.ready)
                 with m.Else():

@@ -123,17 +123,18 @@ def makehint(core: Machine, a: int, address: int, variant: Format) -> None:
     core.block[:] = join_bits(list(differs), 1)
 
 
+BOUND_BITS = 19
 _BOUND = partial(Number, "bound", "value", 13)
 
 
-@on_codec(code=18, operands=(SOURCE, _BOUND(19)), reads={"a", "flag"}, under=Under.PRIME)
+@on_codec(code=18, operands=(SOURCE, _BOUND(BOUND_BITS)), reads={"a", "flag"}, under=Under.PRIME)
 def norm(core: Machine, a: int, value: int) -> None:
     """Set the flag unless the infinity norm of a is below `bound`."""
     q = core.q
     core.flag |= any(abs(centre(x, q)) >= value for x in core.reduced(a))
 
 
-@_split(code=19, operands=(SOURCE, _BOUND(18), TOP_SPLIT), reads={"a", "flag"})
+@_split(code=19, operands=(SOURCE, _BOUND(BOUND_BITS - 1), TOP_SPLIT), reads={"a", "flag"})
 def normlow(core: Machine, a: int, value: int, variant: Format) -> None:
     """Likewise for LowBits(a)."""
     q = core.q

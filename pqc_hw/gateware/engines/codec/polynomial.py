@@ -2,44 +2,58 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ....isa.encodings import Transform
-from ...lib.expressions import any_of, at_least
+from ....params import N
+from ...lib.expressions import any_of, at_least, one_of
 from ...lib.gearbox import Packer, Unpacker
 from ...lib.streams import Fifo, arbitrate, fires
-from ...memory.buffer import WRITE_PORT
 from ...memory.geometry import Geometry
 from ...memory.rows import RowReader, RowWriter, coefficients
 from ...op import OpLayout
 from . import instructions as ins
-from .block import slice_port
+from .block import SLICE, SLICE_PORT
 from .decoder import Decoder
 from .encoder import Encoder
-from .formats import per_format, takes_raw
+from .formats import recipe, takes_raw
+from .rounding import SPLITS
+
+_ENCODING = (ins.pack, ins.compare, ins.makehint, ins.norm, ins.normlow)
 
 
 class PolynomialCoder(wiring.Component):
     """Runs the instructions of `POLYNOMIAL`, and each `Reduction`.
 
-    The time depends on the instruction and on waits for memory, never on the data.
+    Operands are fetched ahead, and wait at the entry to the pipeline until it is set for their
+    instruction. The time depends on the instructions and on waits for memory, never on the data.
 
     Members
     -------
     op : In
-        The instruction. It is taken when it is done, and is steady until then.
+        The instruction, which is steady until it is done. It is then taken, but for `pack` and
+        `compare`, which end where their words do. A cycle or more lies between two.
+    coming : In
+        The kind of instruction that `op` has in the next cycle.
+    begins : In
+        Pulses in the cycle before `op` has a new one.
+    follows : In
+        The next instruction is ready, and differs from this one only in its slot and its address.
+        It may then enter right behind this one. It stays high until that `begins`.
+    fetch : In
+        The slot a of each instruction that has one, in order, and by the time that it `begins`.
     q : In
-        The current modulus, which is as steady.
+        The current modulus, which is as steady as `op`.
     words : In
-        The instruction's span of the buffer, if it reads one.
-    write : Out
-        To the buffer, in whole words.
+        The spans of the buffer that the instructions read, in order.
+    packed : Out
+        The words of `pack` and `compare`. Between those, the payload is zero.
     rows_in, rows_out : Out
         To the polynomial memory, to read a and to write d.
     block : Out
-        To the block register, a bit for each lane. It is all zero between instructions.
+        If there are hints: to the block register.
     bad : Out
         Pulses to set the flag.
     unreduced : Out
@@ -58,138 +72,176 @@ class PolynomialCoder(wiring.Component):
     def __init__(self, op: OpLayout, geometry: Geometry, lanes: int) -> None:
         self._geometry, self._lanes = geometry, lanes
         self._formats, self._primes = op.instructions.formats, op.instructions.primes
+        self._widths = sorted({form.width for form in self._formats.values()})
         self._parses, self._reductions = bool(op.run_by(ins.Parsing)), op.run_by(ins.Reduction)
+        self._hints = op.has(ins.makehint)
         parsing = {"parsed": In(coefficients(geometry.width, lanes)), "written": Out(1)}
         super().__init__(
             {
                 "op": In(stream.Signature(op)),
+                "coming": In(op.kind),
+                "begins": In(1),
+                "follows": In(1),
+                "fetch": In(stream.Signature(range(geometry.slots))),
                 "q": In(geometry.width),
                 "words": In(stream.Signature(64)),
-                "write": Out(WRITE_PORT),
+                "packed": Out(stream.Signature(64)),
                 "rows_in": Out(geometry.read_port),
                 "rows_out": Out(geometry.write_port),
-                "block": Out(slice_port(lanes)),
                 "bad": Out(1),
                 "unreduced": Out(1),
                 "unreduced_result": Out(1),
                 "working": Out(1),
             }
+            | ({"block": Out(SLICE_PORT)} if self._hints else {})
             | (parsing if self._parses else {})
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         g, formats, lanes, op = self._geometry, self._formats, self._lanes, self.op.payload
-        sizes = {form.width * lanes for form in formats.values()}
+        sizes = {width * lanes for width in self._widths}
         m.submodules.reader = reader = RowReader(g, lanes)
         m.submodules.encoder = encoder = Encoder(formats, g.width, lanes)
+        # This queue keeps the buffer's arbiter off the path that stalls the encoder's lanes.
+        m.submodules.chunks = chunks = Fifo(max(sizes), 2)
         m.submodules.packer = packer = Packer(sizes)
         m.submodules.unpacker = unpacker = Unpacker(sizes)
         m.submodules.decoder = decoder = Decoder(formats, g.width, lanes)
         m.submodules.writer = writer = RowWriter(g, lanes)
+        connect(m, flipped(self.fetch), reader.start)
         connect(m, reader.port, flipped(self.rows_in))
-        connect(m, reader.o, encoder.i)
-        connect(m, flipped(self.words), unpacker.i)
+        connect(m, chunks.o, packer.i)
+        connect(m, packer.o, flipped(self.packed))
         arbitrate(m, [self.parsed, decoder.o] if self._parses else [decoder.o], writer.i)
         connect(m, writer.port, flipped(self.rows_out))
 
-        started = Signal()
-        m.d.sync += started.eq(self.op.valid & ~self.op.ready)
-        size = per_format(m, op.variant, formats, lambda form: form.width * lanes)
-        hinted = per_format(m, op.variant, formats, lambda f: f.transform is Transform.HINTED)
+        constants = recipe(
+            m,
+            self.coming.variant,
+            formats,
+            lambda form: {
+                "size": form.width * lanes,
+                "widths": 1 << self._widths.index(form.width),
+                "hinted": form.transform is Transform.HINTED,
+            },
+        )
+        widths = dict(zip(self._widths, constants.widths, strict=True))
+        operand = self._admit(m, reader.o, unpacker.i)
+        encoded, stored = encoder.o, self._split(m, unpacker, widths)
         m.d.comb += [
-            reader.start.valid.eq(self.op.valid & ~started & ~op.is_any(ins.unpack)),
-            reader.start.payload.eq(op.a),
-            writer.slot.eq(op.d),
+            # A row may have been collected before its instruction began.
+            self.rows_out.request.payload.slot.eq(op.d),
+            encoder.format.eq(self.coming.variant),
             encoder.q.eq(self.q),
             encoder.bound.eq(op.value),
-            encoder.format.eq(op.variant),
-            decoder.format.eq(op.variant),
-            packer.size.eq(size),
-            unpacker.size.eq(size),
+            encoder.i.valid.eq(operand.valid),
+            encoder.i.payload.eq(operand.payload),
+            operand.ready.eq(encoder.i.ready),
+            chunks.i.payload.eq(self._join(encoded.payload.lanes, widths)),
+            packer.size.eq(constants.size),
+            unpacker.size.eq(constants.size),
+            decoder.format.eq(self.coming.variant),
+            decoder.i.payload.eq(stored.payload),
+            self.working.eq(fires(operand) | fires(decoder.i)),
         ]
 
-        raw = Signal()
-        m.d.sync += raw.eq(takes_raw(op))
+        m.d.sync += (raw := Signal()).eq(takes_raw(self.coming))
         m.d.sync += self.unreduced_result.eq(self._exceeds(decoder.o))
-        with m.If(self._exceeds(reader.o) & ~raw):
+        with m.If(self._exceeds(operand) & ~raw):
             m.d.sync += self.unreduced.eq(1)
 
-        stored = self._split(m, unpacker)
-        # This queue keeps the buffer's arbiter off the path that stalls the encoder's lanes.
-        m.submodules.encoded = queue = Fifo(encoder.o.payload.shape(), 2)
-        connect(m, encoder.o, queue.i)
-        encoded = queue.o
-        m.d.comb += decoder.i.payload.eq(Cat(value[: g.width] for value in stored.payload))
-        m.submodules.join = join = Module()
-        with join.Switch(size):
-            for width in {form.width for form in formats.values()}:
-                with join.Case(width * lanes):
-                    chunk = packer.i.payload
-                    for n, value in enumerate(encoded.payload.lanes):
-                        join.d.comb += chunk.word_select(n, width).eq(value)
-
-        written = Signal.like(op.size[3:])
+        unpacks = self._runs(m, ins.unpack)
+        packs, checks = self._runs(m, ins.pack, ins.compare), self._runs(m, ins.norm, ins.normlow)
+        ends = fires(encoded) & encoded.payload.last & ~packs
         m.d.comb += [
-            self.write.valid.eq(packer.o.valid),
-            self.write.payload.addr.eq(op.address[3:] + written),
-            self.write.payload.data.eq(packer.o.payload),
-            self.write.payload.mask.eq(-1),
-            packer.o.ready.eq(self.write.ready),
+            decoder.i.valid.eq(stored.valid & unpacks),
+            stored.ready.eq(decoder.i.ready),
+            chunks.i.valid.eq(encoded.valid & packs),
+            encoded.ready.eq(chunks.i.ready),
+            self.bad.eq(
+                decoder.o.valid & decoder.bad | checks & encoded.valid & encoded.payload.over
+            ),
+            self.op.ready.eq(writer.done | ends),
         ]
-        with m.If(fires(self.write)):
-            m.d.sync += written.eq(Mux(self.op.ready, 0, written + 1))
-
-        pairs = zip(stored.payload, encoded.payload.lanes, strict=True)
-        differs = Cat(old != new for old, new in pairs)
-        index = self.block.index
-        ends = fires(encoded) & encoded.payload.last
-        with m.Switch(op.code):
-            with m.Case(*op.codes(ins.unpack)):
-                m.d.comb += [
-                    decoder.i.valid.eq(stored.valid),
-                    stored.ready.eq(decoder.i.ready),
-                    self.bad.eq(decoder.o.valid & decoder.bad),
-                    self.op.ready.eq(writer.done),
-                ]
-            with m.Case(*op.codes(ins.pack)):
-                m.d.comb += [
-                    packer.i.valid.eq(encoded.valid),
-                    encoded.ready.eq(packer.i.ready),
-                    encoder.hints.eq(Mux(hinted, self.block.read, 0)),
-                    self.op.ready.eq(fires(self.write) & (written + 1 == op.size[3:])),
-                ]
-                m.d.sync += index.eq(index + fires(encoder.i))
-            with m.Case(*op.codes(ins.compare, ins.makehint)):
-                both = stored.valid & encoded.valid
-                m.d.comb += [stored.ready.eq(both), encoded.ready.eq(both), self.op.ready.eq(ends)]
-                with m.If(both & op.is_any(ins.compare)):
-                    m.d.comb += self.bad.eq(differs.any())
-                with m.Elif(both):
-                    m.d.comb += [self.block.en.eq(1), self.block.write.eq(differs)]
-                    m.d.sync += index.eq(index + 1)
-            with m.Default():
-                m.d.comb += [
-                    encoded.ready.eq(1),
-                    self.bad.eq(encoded.valid & encoded.payload.over),
-                    self.op.ready.eq(ends),
-                ]
+        if self._hints:
+            self._use_hints(m, encoder, stored, self._runs(m, ins.pack) & constants.hinted.any())
         if self._parses:
             m.d.comb += self.written.eq(writer.done)
-        m.d.comb += self.working.eq(fires(encoder.i) | fires(decoder.i))
+        self._reduce(m, operand, encoder)
+        return m
+
+    def _runs(self, m: Module, *definitions: Any) -> Signal:
+        """Whether `op` is one of these. It holds through the gap before one that `follows`."""
+        m.d.sync += (flag := Signal()).eq(self.coming.is_any(*definitions))
+        return flag
+
+    def _admit(self, m: Module, rows: Any, words: Any) -> Any:
+        """Lets each instruction's operands in: `words` to their sink, and `rows` to the result."""
+        operand = coefficients(self._geometry.width, self._lanes).create(path=("operand",))
+        # With a row in each transfer, the first would be written before its slot is known.
+        opens = self.begins | self.follows & (self._geometry.radix > self._lanes)
+        m.d.sync += (began := Signal()).eq(self.begins)
+        reduces = began & self.op.payload.is_any(*self._reductions)  # after its `clear`
+
+        count = Signal(8, init=1)
+        last_word = count == self.op.payload.size[3:11]
+        with m.If(fires(words)):
+            m.d.sync += count.eq(count + 1)
+            with m.If(last_word):
+                m.d.sync += count.eq(1)
+
+        for source, sink, last, opening in (
+            (rows, operand, rows.payload.last, opens & self.coming.is_any(*_ENCODING) | reduces),
+            (self.words, words, last_word, opens & self.coming.is_any(ins.unpack, ins.makehint)),
+        ):
+            is_open = Signal()
+            m.d.sync += is_open.eq(opening | is_open & ~(fires(sink) & last))
+            m.d.comb += [
+                sink.valid.eq(source.valid & is_open),
+                sink.payload.eq(source.payload),
+                source.ready.eq(sink.ready & is_open),
+            ]
+        return operand
+
+    def _use_hints(self, m: Module, encoder: Encoder, stored: Any, hinted: Value) -> None:
+        """`makehint` writes the block register, and a `pack` that is `hinted` reads it."""
+        block, encoded, lanes = self.block, encoder.o, self._lanes
+        index = Signal(range(N // lanes))
+        within = index[: -len(block.index)]
+        gathered = Signal(SLICE - lanes)
+        width = max(form.width for form in self._formats.values() if form.transform in SPLITS)
+        pairs = zip(stored.payload, encoded.payload.lanes, strict=True)
+        m.d.comb += [
+            block.index.eq(index[len(within) :]),
+            block.write.eq(Cat(gathered, *(old[:width] != new[:width] for old, new in pairs))),
+        ]
+        with m.If(hinted):
+            m.d.comb += encoder.hints.eq(block.read.word_select(within, lanes))
+            with m.If(fires(encoder.i)):
+                m.d.comb += block.reads.eq(within.all())
+                m.d.sync += index.eq(index + 1)
+        with m.If(self._runs(m, ins.makehint)):
+            m.d.comb += [stored.ready.eq(encoded.valid), encoded.ready.eq(stored.valid)]
+            with m.If(stored.valid & encoded.valid):
+                m.d.comb += block.writes.eq(within.all())
+                m.d.sync += [index.eq(index + 1), gathered.eq(block.write[lanes:])]
+
+    def _reduce(self, m: Module, operand: Any, encoder: Encoder) -> None:
+        op = self.op.payload
         for definition, reduction in self._reductions.items():
-            m.submodules[definition.mnemonic] = reducer = reduction.component(g.width, lanes)
-            m.d.comb += [reducer.i.payload.eq(reader.o.payload), reducer.bound.eq(op.value)]
-            with m.If(op.is_any(definition)):
+            reducer = reduction.component(self._geometry.width, self._lanes)
+            m.submodules[definition.mnemonic] = reducer
+            m.d.comb += [reducer.i.payload.eq(operand.payload), reducer.bound.eq(op.value)]
+            m.d.sync += (began := Signal()).eq(self.begins)
+            with m.If(self._runs(m, definition)):
                 m.d.comb += [
                     encoder.i.valid.eq(0),
-                    reducer.i.valid.eq(reader.o.valid),
-                    reducer.clear.eq(reader.start.valid & op.last),
+                    reducer.i.valid.eq(operand.valid),
+                    reducer.clear.eq(began & op.last),
                     self.bad.eq(reducer.done & reducer.over),
                     self.op.ready.eq(reducer.done),
-                    self.working.eq(reader.o.valid),
                 ]
-        return m
 
     def _exceeds(self, source: Any) -> Value:
         return source.valid & any_of(
@@ -197,17 +249,24 @@ class PolynomialCoder(wiring.Component):
             for prime in self._primes
         )
 
-    def _split(self, m: Module, unpacker: Unpacker) -> Any:
+    @staticmethod
+    def _join(values: Any, widths: dict[int, Value]) -> Value:
+        """The values side by side. Each has zeros above its width, so the first needs no gates."""
+        first, *others = values
+        return first | one_of(
+            (chosen, any_of(x[:width].shift_left(n * width) for n, x in enumerate(others, 1)))
+            for width, chosen in widths.items()
+        )
+
+    def _split(self, m: Module, unpacker: Unpacker, widths: dict[int, Value]) -> Any:
         """The unpacker's chunks as a value per lane, a cycle later."""
-        widths = {form.width for form in self._formats.values()}
-        layout = data.ArrayLayout(max(widths), self._lanes)
+        layout = data.ArrayLayout(self._geometry.width, self._lanes)
         values = stream.Signature(layout).create(path=("stored",))
+        fields = {width: unpacker.lanes(self._lanes, width) for width in widths}
         m.d.comb += unpacker.o.ready.eq(~values.valid | values.ready)
         with m.If(unpacker.o.ready):
             m.d.sync += values.valid.eq(unpacker.o.valid)
-        with m.If(fires(unpacker.o)), m.Switch(unpacker.size):
-            for width in widths:
-                with m.Case(width * self._lanes):
-                    fields = unpacker.lanes(self._lanes, width)
-                    m.d.sync += [values.payload[n].eq(field) for n, field in enumerate(fields)]
+        with m.If(fires(unpacker.o)):
+            for n, value in enumerate(values.payload):
+                m.d.sync += value.eq(one_of((widths[w], fields[w][n]) for w in widths))
         return values

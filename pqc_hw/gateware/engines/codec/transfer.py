@@ -23,7 +23,7 @@ class Transfer(wiring.Component):
     words : In
         The span that `send` sends.
     write : Out
-        To the buffer, from a register.
+        To the buffer, from a register. Its data is zero unless it is valid.
     bad : Out
         Pulses to set the flag: the input is too short or too long.
     input, wants_input, stream, output
@@ -61,7 +61,7 @@ class Transfer(wiring.Component):
             ]
 
         with m.If(write.ready):
-            m.d.sync += write.valid.eq(0)
+            m.d.sync += [write.valid.eq(0), write.payload.data.eq(0)]
         m.d.comb += [
             self.op.ready.eq(moved & ~write.valid & ~waiting),
             self.output.payload.data.eq(self.words.payload),

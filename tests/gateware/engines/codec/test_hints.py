@@ -1,10 +1,10 @@
 import pytest
-from amaranth import Elaboratable, Module
+from amaranth import Cat, Elaboratable, Module
 from amaranth.lib.wiring import connect
 from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65
 
 from pqc_hw.gateware.engines.codec.block import BlockRegister
-from pqc_hw.gateware.engines.codec.hints import SLICE, HintCoder
+from pqc_hw.gateware.engines.codec.hints import HintCoder
 from pqc_hw.params import N
 
 from ...harness import bench_of, seeded, send, watch
@@ -19,25 +19,23 @@ SCHEMES = pytest.mark.parametrize("dsa", [ML_DSA_44, ML_DSA_65], ids=["44", "65"
 
 class CoderWithBlock(Elaboratable):
     def __init__(self):
-        self.coder, self.block = HintCoder(CODEC_OP), BlockRegister(SLICE, 64)
+        self.coder, self.block = HintCoder(CODEC_OP), BlockRegister(1)
 
     def elaborate(self, platform):
         m = Module()
         m.submodules.coder, m.submodules.block = self.coder, self.block
-        connect(m, self.coder.block, getattr(self.block, f"by{SLICE}"))
+        connect(m, self.coder.block, self.block.slices[0])
         return m
 
     async def exchange(self, ctx, bits):
         """Puts `bits` in the block register, and returns what it held."""
-        port, words = self.block.by64, []
-        for index, word in enumerate(split(join(bits, 1), 64, 4)):
-            ctx.set(port.index, index)
-            ctx.set(port.write, word)
-            ctx.set(port.en, 1)
-            words.append(ctx.get(port.read))
+        port, words = self.block.words, []
+        for word in split(join(bits, 1), 64, 4):
+            ctx.set(port.word, word)
+            ctx.set(Cat(port.turn, port.replace), 0b11)
+            words.append(ctx.get(port.first))
             await ctx.tick()
-        for signal in port.index, port.write, port.en:
-            ctx.set(signal, 0)
+        ctx.set(Cat(port.turn, port.replace), 0)
         return split(join(words, 64), 1, N)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from dilithium_py.utilities.utils import decompose
 
-from pqc_hw.gateware.engines.codec.rounding import COARSE_BITS, division
+from pqc_hw.gateware.engines.codec.rounding import COARSE_BITS, divisions
 from pqc_hw.isa.encodings import Transform
 
 from ....built_in import DSA_Q, FORMATS, KEM_Q
@@ -19,13 +19,13 @@ def each_format(transform):
     return pytest.mark.parametrize("form", forms, ids=lambda form: form.name)
 
 
-def quotients(form, operands):
-    fit = division(form)
+def quotients(form, operands, among=FORMATS):
+    fit = divisions(among)[form]
     return [operand * fit.factor + fit.addend >> fit.shift for operand in operands]
 
 
 def coarse_quotients(form):
-    return quotients(form, [-(-x // STEP) for x in RUN_ENDS])
+    return quotients(form, [x // STEP * 2 + (x % STEP > 0) for x in RUN_ENDS])
 
 
 @each_format(Transform.COMPRESSED)
@@ -49,8 +49,8 @@ def test_decompose(form):
 
 @pytest.mark.parametrize("q", [257, 7681, 12289, pytest.param(64513, marks=pytest.mark.slow)])
 def test_compress_under_other_moduli(q):
-    for form in OTHER_MODULI[(q,)].formats.values():
+    for form in (formats := OTHER_MODULI[(q,)].formats.values()):
         if form.transform is Transform.COMPRESSED:
-            found = quotients(form, range(q))
+            found = quotients(form, range(q), formats)
             # The nearest integer to x 2^d / q, which is never a tie since q is odd.
             assert all(2 * abs(y * q - (x << form.width)) < q for x, y in enumerate(found))
