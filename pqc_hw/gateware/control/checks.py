@@ -46,7 +46,7 @@ def value_faults(op: Op, modulus: Value, function: Value) -> Faults:
 def range_faults(op: Op, slots: int, in_buffer: Value, too_far: Value) -> Faults:
     """Given whether it reaches the buffer, and would end beyond its part of that."""
     return [
-        (any_of(op[role] >= slots for role in "dab"), Fault.SLOT),
+        (any_of(at_least(op[role], slots) for role in "dab"), Fault.SLOT),
         (in_buffer & (op.address[:3].any() | too_far), Fault.ADDRESS),
     ]
 

@@ -14,7 +14,7 @@ from ...isa.definition import Definition
 from ...isa.instruction_set import CODE_BITS
 from ...isa.operands import SCALARS, Choice, Location, Number, Operand, Scalar, Signed, Sum
 from ...isa.status import Fault
-from ..lib.expressions import any_of, lookup, select
+from ..lib.expressions import any_of, lookup
 from ..op import OpLayout
 from .instructions import MODULUS
 
@@ -33,25 +33,24 @@ def _scaled(bits: Value, step: int) -> Value:
 
 
 class Decoder(wiring.Component):
-    """Combinational. It resolves the operands, and finds the faults that the word alone shows.
+    """Combinational. It finds the operands, and the faults that the word alone shows.
 
-    If every word is `trusted` to be valid, only the bits that tell instructions apart are read.
+    The operands follow only from the bits that tell instructions apart. If every word is `trusted`
+    to be valid, the other bits are not checked either.
 
     Members
     -------
     word : In
         The instruction.
-    scalars : In
-        The registers r0 to r7, which the operands add. r0 must be zero.
     modulus : In
         A bit for each of the core's moduli, smallest first: the current one's is set, if any is
         current.
     op : Out
-        The operands by role, and zero for a role that it lacks. The variant of a format or a filter
-        is its number in the instruction set, and that of a modulus its bit; other choices keep
-        their code.
+        The operands by role, without their registers, and zero for a role that it lacks. The
+        variant of a format or a filter is its number in the instruction set, and that of a modulus
+        its bit; other choices keep their code.
     bases : Out
-        `BASES`, for an interpreter that leaves `scalars` zero and adds them itself.
+        `BASES`: the registers that the interpreter must add.
     rd : Out
         The number of the register that is written or compared.
     target : Out
@@ -66,7 +65,6 @@ class Decoder(wiring.Component):
         super().__init__(
             {
                 "word": In(32),
-                "scalars": In(32).array(SCALARS),
                 "modulus": In(len(op.instructions.moduli)),
                 "op": Out(op),
                 "bases": Out(BASES),
@@ -83,9 +81,11 @@ class Decoder(wiring.Component):
         terms: dict[str, list[Value]] = defaultdict(list)
         bases: dict[str, list[Value]] = defaultdict(list)
         users: dict[Operand, list[Value]] = defaultdict(list)
+        spare: dict[int, list[Value]] = defaultdict(list)  # by the other bits, which must be zero
         for definition in self._op.definitions:
             hit = Signal(name=f"is_{definition.mnemonic}")
             m.d.comb += hit.eq(self.word & self._mask(definition) == definition.code)
+            spare[definition.mask & ~self._mask(definition)].append(hit)
             outputs = {"known": 1, "code": self._op.code(definition)}
             moduli = self._instructions.moduli_of(definition)
             outputs["unsuitable"] = self._unsuitable(self._suitable(moduli))
@@ -108,6 +108,10 @@ class Decoder(wiring.Component):
                 bases[operand.role].append(Mux(Cat(hits).any(), self._base(operand), 0))
         m.d.comb += [self.bases[role].eq(any_of(values)) for role, values in bases.items()]
 
+        if not self._trusted:
+            terms["missing"] += [
+                Cat(hits).any() & (self.word & s).any() for s, hits in spare.items()
+            ]
         with m.If(~any_of(terms.pop("known")) | any_of(terms.pop("missing"))):
             m.d.comb += self.fault.eq(Fault.INSTRUCTION)
         with m.Elif(any_of(terms.pop("unsuitable"))):
@@ -118,8 +122,6 @@ class Decoder(wiring.Component):
         return m
 
     def _mask(self, definition: Definition) -> int:
-        if not self._trusted:
-            return definition.mask
         codes = (each.code for each in self._op.definitions)
         alike = (code for code in codes if not (code ^ definition.code) % 32)
         return definition.mask & reduce(or_, alike, 31)
@@ -148,11 +150,9 @@ class Decoder(wiring.Component):
             case Scalar():
                 return bits
             case Sum():
-                return select(bits[-3:], self.scalars) + bits[:-3]
+                return bits[:-3]
             case Location():
-                base = select(bits[-4:-1], (scalar[: operand.wrap] for scalar in self.scalars))
-                offset, direct = _scaled(bits[:-4], operand.step), _scaled(bits[:-1], operand.step)
-                return Mux(bits[-1], base + offset, direct)
+                return _scaled(Cat(bits[:-4], Mux(bits[-1], 0, bits[-4:-1])), operand.step)
         raise TypeError(operand)
 
     def _choose(self, operand: Choice) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from ...config import Config
 from ...isa.buffer import MemoryMap
 from ...isa.definition import ARRAY, CODEC
 from ...isa.status import Fault
+from ..lib.expressions import at_least
 from ..lib.streams import fires
 from ..op import SCAN, OpLayout, engine_ports
 from ..tech.ram import WIPE
@@ -102,7 +103,11 @@ class Interpreter(wiring.Component):
         m.submodules.fetcher = fetcher = Fetcher(self._rom)
         instructions = self._config.instructions
         m.submodules.sequencer = sequencer = Sequencer(OpLayout.decoded(instructions))
-        m.submodules.scoreboard = scoreboard = Scoreboard(instructions, self._config.overlap)
+        m.submodules.scoreboard = scoreboard = Scoreboard(
+            instructions, self._config.overlap, self._config.slots, self._memory.end // 8
+        )
+        connect(m, flipped(self.wipe), sequencer.wipe)
+        connect(m, flipped(self.wipe), scoreboard.wipe)
         connect(m, flipped(self.start), sequencer.start)
         connect(m, fetcher.queue, flipped(self.queue))
         connect(m, fetcher.o, sequencer.i)
@@ -127,9 +132,10 @@ class Interpreter(wiring.Component):
 
         decoded, fault = sequencer.o, Signal(Fault)
         entry, op = decoded.payload.entry, decoded.payload.entry.op
-        limit = Mux(self.from_queue, self._memory.keys // 8, self._memory.end // 8)
+        limits = self._memory.keys // 8, self._memory.end // 8
+        too_far = Mux(self.from_queue, *(at_least(entry.end, limit + 1) for limit in limits))
         found = decoded.payload.fault != Fault.NONE, decoded.payload.fault
-        ranges = checks.range_faults(op, self._config.slots, entry.uses.buffer, entry.end > limit)
+        ranges = checks.range_faults(op, self._config.slots, entry.uses.buffer, too_far)
         checks.report(m, "comb", fault, [found, *ranges])
 
         ends = (fault != Fault.NONE) | op.is_any(halt)

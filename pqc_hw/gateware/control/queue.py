@@ -4,6 +4,7 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
+from ..lib.expressions import below
 from ..tech.ram import WIPE, Ram
 
 POSITION = 20  # bits; positions wrap, and only their differences matter
@@ -68,11 +69,12 @@ class InstructionQueue(wiring.Component):
         end = Signal(POSITION)
         held = Signal(range(self._depth + 1))
         ahead = Signal(signed(POSITION))
+        near = ahead[: len(held)]
 
         m.d.comb += [
             ahead.eq(end - source.position),
-            source.lost.eq(ahead > held),
-            source.present.eq((ahead > 0) & ~source.lost),
+            source.lost.eq(~ahead[-1] & (ahead[len(held) :].any() | below(held, near))),
+            source.present.eq(~ahead[len(held) :].any() & near.any() & ~below(held, near)),
             self.level.eq(Mux(source.present, ahead, 0)),
             ram.read.en.eq(source.en),
             ram.read.addr.eq(source.position),

@@ -3,26 +3,27 @@
 from itertools import pairwise
 from typing import Any
 
-from amaranth import Module, Mux, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 from amaranth.utils import ceil_log2
 
 from ...isa.definition import CALL_DEPTH, CONTROL, HASH, Rule
-from ...isa.operands import SCALARS
 from ...isa.status import Fault
 from ..engines.hash.instructions import hash_
-from ..lib.expressions import any_of, index_of, select
+from ..lib.expressions import any_of, at_least, index_of
 from ..lib.streams import fires
 from ..op import OpLayout, among
+from ..tech.ram import WIPE
 from . import checks
 from . import instructions as ins
-from .decoder import Decoder
+from .decoder import BASES, Decoder
 from .fetch import FETCHED
 from .queue import POSITION
+from .scalars import GIVEN, Scalars
 from .scoreboard import describe, entry_layout
 
-START = data.StructLayout({"position": POSITION, "scalars": data.ArrayLayout(32, 4)})
+START = data.StructLayout({"position": POSITION, "scalars": data.ArrayLayout(32, GIVEN)})
 """Where a program begins.
 
 Members
@@ -35,7 +36,9 @@ scalars
 
 
 class Sequencer(wiring.Component):
-    """Decodes, then executes: an instruction per cycle, and two for one that writes a register.
+    """Decodes, then executes: an instruction per cycle, and two for `modulus`.
+
+    The adder that gives an instruction its `value` also does the arithmetic on registers.
 
     Members
     -------
@@ -57,7 +60,7 @@ class Sequencer(wiring.Component):
         No engine has an instruction. `wait` and `modulus` wait for this.
     codec_idle : In
         The codec has none. `bflag` and `take` wait for this.
-    flag, clear_flag, number, modulus
+    flag, clear_flag, number, modulus, wipe
         See `interpreter_ports`.
     """
 
@@ -79,14 +82,18 @@ class Sequencer(wiring.Component):
                 "clear_flag": Out(1),
                 "number": In(32),
                 "modulus": Out(ceil_log2(len(op.instructions.moduli))),
+                "wipe": In(WIPE),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.decoder = decoder = Decoder(self._op)
-        current = self._decode(m, decoder)
-        op, position, rd, target = (current.payload[n] for n in ("op", "position", "rd", "target"))
+        widths = {role: self._op[role].width for role in BASES.members}
+        m.submodules.scalars = scalars = Scalars(widths | {"other": 32})
+        connect(m, flipped(self.wipe), scalars.wipe)
+        current = self._decode(m, decoder, scalars)
+        op, position = self._add_registers(m, current.payload, scalars), current.payload.position
 
         hashing, holding = Signal(), Signal()
         function = Signal(3)
@@ -132,78 +139,110 @@ class Sequencer(wiring.Component):
             m.d.sync += self.o.valid.eq(current.valid & passes)
             m.d.sync += [self.o.payload.entry.eq(entry), self.o.payload.fault.eq(fault)]
 
-        old = Signal(32)
-        new = Signal(32)
-        writes = Signal()
-        taken = self.jump.valid
+        other, returns = scalars.values.other, op.is_any(ins.ret)
+        taken, write = self.jump.valid, scalars.write
         m.d.comb += [
-            old.eq(select(rd, decoder.scalars)),
-            new.eq(Mux(op.is_any(ins.loop), old - 1, op.value + target)),
-            self.jump.payload.eq(Mux(op.is_any(ins.ret), stack[0], position + target)),
+            self.jump.payload.eq(
+                Mux(returns, stack[0], position) + (current.payload.target | returns)
+            ),
+            scalars.start.valid.eq(self.start.valid),
+            scalars.start.payload.eq(self.start.payload.scalars),
+            write.payload.index.eq(current.payload.rd),
+            write.payload.value.eq(op.value),
         ]
-        with m.If(fires(current) & ~passes), m.Switch(op.code):
+        with m.If(op.is_any(ins.halve)):
+            m.d.comb += write.payload.value.eq(other >> 1)
+        with m.If(op.is_any(ins.take)):
+            m.d.comb += write.payload.value.eq(self.number)
+
+        executes = fires(current) & ~passes
+        m.d.comb += write.valid.eq(executes & op.is_such(lambda each: "rd" in each.writes))
+        with m.If(executes), m.Switch(op.code):
             with m.Case(*op.codes(ins.modulus)):
                 m.d.sync += decoder.modulus.eq(op.variant)
                 m.d.sync += self.modulus.eq(index_of(op.variant))
-            with m.Case(*op.codes(ins.set_, ins.addi)):
-                m.d.comb += writes.eq(1)
-            results = {
-                ins.plus: old + op.value,
-                ins.minus: old - op.value,
-                ins.halve: old >> 1,
-                ins.take: self.number,
-            }
-            for definition, result in results.items():
-                with m.Case(*op.codes(definition)):
-                    m.d.comb += [writes.eq(1), new.eq(result)]
             with m.Case(*op.codes(ins.bodd)):
-                m.d.comb += taken.eq(old[0])
+                m.d.comb += taken.eq(other[0])
             with m.Case(*op.codes(ins.jump)):
                 m.d.comb += taken.eq(1)
             with m.Case(*op.codes(ins.call)):
                 m.d.comb += taken.eq(1)
                 m.d.sync += depth.eq(depth + 1)
-                m.d.sync += [to.eq(value) for value, to in pairwise([position + 1, *stack])]
+                m.d.sync += [to.eq(value) for value, to in pairwise([position, *stack])]
             with m.Case(*op.codes(ins.ret)):
                 m.d.comb += taken.eq(1)
                 m.d.sync += depth.eq(depth - 1)
                 m.d.sync += [to.eq(value) for to, value in pairwise(stack)]
             with m.Case(*op.codes(ins.loop)):
-                m.d.comb += [writes.eq(1), taken.eq(old != 1)]
+                m.d.comb += taken.eq(other != 1)
             with m.Case(*op.codes(ins.beq, ins.bne)):
-                m.d.comb += taken.eq((old == op.value) == op.is_any(ins.beq))
+                m.d.comb += taken.eq((other == scalars.values.value) == op.is_any(ins.beq))
             with m.Case(*op.codes(ins.bflag)):
                 m.d.comb += [taken.eq(self.flag), self.clear_flag.eq(1)]
             with m.Case(*op.codes(ins.seed)):
                 m.d.sync += [seed_address.eq(op.address), seed_size.eq(op.size)]
             with m.Case(*op.codes(hash_)):
                 m.d.sync += [hashing.eq(1), function.eq(op.variant)]
-
-        for n in range(1, SCALARS):
-            with m.If(writes & (rd == n)):
-                m.d.sync += decoder.scalars[n].eq(new)
         with m.If(self.start.valid):
             m.d.comb += [taken.eq(1), self.jump.payload.eq(self.start.payload.position)]
-            for n, value in enumerate(self.start.payload.scalars, 1):
-                m.d.sync += decoder.scalars[n].eq(value)
         return m
 
-    def _decode(self, m: Module, decoder: Decoder) -> Any:
-        """The stage that reads registers. It waits for an instruction that may change them."""
-        fields = {"op": self._op, "rd": decoder.rd.shape(), "target": signed(16), "fault": Fault}
-        layout = data.StructLayout(fields | {"position": POSITION})
+    def _decode(self, m: Module, decoder: Decoder, scalars: Scalars) -> Any:
+        """The first stage. It chooses the registers, so that `value` becomes the result."""
+        layout = data.StructLayout(
+            {
+                "op": self._op,
+                "indices": scalars.indices.shape(),
+                "rd": decoder.rd.shape(),
+                "target": signed(16),
+                "fault": Fault,
+                "position": POSITION,
+                "adds": 1,
+                "subtracts": 1,
+            }
+        )
         current = stream.Signature(layout).create(path=("current",))
-        changes = current.payload.op.uses("rd", "modulus")
+        found, held, bases = decoder.op, current.payload, decoder.bases
+        loaded, needs_all = Signal(), Signal()
         m.d.comb += [
             decoder.word.eq(self.i.payload.word),
-            self.i.ready.eq(~current.valid | current.ready & ~changes),
+            current.valid.eq(loaded & ~(needs_all & scalars.filling)),
+            self.i.ready.eq(~loaded | fires(current) & ~held.op.uses("modulus")),
         ]
-        with m.If(current.ready):
-            m.d.sync += current.valid.eq(0)
+        with m.If(fires(current)):
+            m.d.sync += loaded.eq(0)
         with m.If(self.i.ready):
-            m.d.sync += current.valid.eq((self.i.valid | self.lost) & ~self.jump.valid)
-            m.d.sync += [current.payload[name].eq(getattr(decoder, name)) for name in fields]
-            m.d.sync += current.payload.position.eq(self.i.payload.position)
+            indices = decoder.rd, *(bases[role] for role in BASES.members)
+            m.d.sync += [
+                loaded.eq((self.i.valid | self.lost) & ~self.jump.valid),
+                # The first instruction comes in time only for the registers that were given.
+                needs_all.eq(found.uses("rd") | any_of(at_least(n, GIVEN + 1) for n in indices)),
+                *(
+                    held[name].eq(getattr(decoder, name))
+                    for name in ("op", "rd", "target", "fault")
+                ),
+                *(held.indices[role].eq(bases[role]) for role in BASES.members),
+                held.indices.other.eq(decoder.rd),
+                held.position.eq(self.i.payload.position),
+                held.adds.eq(found.is_any(ins.plus)),
+                held.subtracts.eq(found.is_any(ins.minus)),
+            ]
+            with m.If(found.is_any(ins.addi)):
+                m.d.sync += held.op.value.eq(decoder.target)
+            with m.If(found.is_any(ins.loop)):
+                m.d.sync += [held.op.value.eq(-1), held.indices.value.eq(decoder.rd)]
+            with m.If(found.is_any(ins.plus, ins.minus)):
+                m.d.sync += [held.indices.value.eq(decoder.rd), held.indices.other.eq(bases.value)]
             with m.If(self.lost):
-                m.d.sync += current.payload.fault.eq(Fault.BRANCH)
+                m.d.sync += held.fault.eq(Fault.BRANCH)
         return current
+
+    def _add_registers(self, m: Module, held: Any, scalars: Scalars) -> Any:
+        op, values = Signal(self._op), scalars.values
+        other = Mux(held.adds, values.other, 0) | Mux(held.subtracts, ~values.other, 0)
+        total = Cat(held.subtracts, values.value) + Cat(held.subtracts, held.op.value | other)
+        m.d.comb += [scalars.indices.eq(held.indices), op.eq(held.op), op.value.eq(total[1:])]
+        m.d.comb += [
+            op[role].eq(held.op[role] + values[role]) for role in ("d", "a", "b", "address")
+        ]
+        return op

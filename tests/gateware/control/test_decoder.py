@@ -3,14 +3,14 @@
 import pytest
 
 from pqc_hw import Config, ProgramError, catalog
-from pqc_hw.gateware.control.decoder import Decoder
+from pqc_hw.gateware.control.decoder import BASES, Decoder
 from pqc_hw.gateware.op import OpLayout
 from pqc_hw.isa import Reg
 from pqc_hw.isa.definition import CODEC, ESCAPE, PLAIN, escaped
 from pqc_hw.isa.definition import instruction as define
 from pqc_hw.isa.encodings import Format
 from pqc_hw.isa.instruction_set import InstructionSet
-from pqc_hw.isa.operands import SCALARS, VALUE, Choice, Scalar
+from pqc_hw.isa.operands import VALUE, Choice, Scalar
 from pqc_hw.isa.status import Fault
 from pqc_hw.isa.unit import Unit
 
@@ -67,7 +67,9 @@ def fault_of(word, available, current):
     return Fault.MODULUS if needs and current not in needs else Fault.NONE
 
 
-def fields_of(instruction, available, scalars, op):
+def fields_of(instruction, available, op):
+    """The constant of each role, and the registers to add."""
+    bases = dict.fromkeys(BASES.members, 0)
     fields = {"code": op.codes[instruction.mnemonic]}
     for operand, value in instruction.operands:
         if instruction.mnemonic == "modulus":
@@ -79,7 +81,7 @@ def fields_of(instruction, available, scalars, op):
         elif isinstance(operand, Scalar):
             value = value.index
         elif isinstance(value, Reg):
-            value = (scalars[value.index] + value.offset) % 2 ** getattr(operand, "wrap", 32)
+            bases[operand.role], value = value.index, value.offset
         fields[operand.role] = value
     if instruction.mnemonic == "put":
         fields["size"] = 8
@@ -87,7 +89,7 @@ def fields_of(instruction, available, scalars, op):
         fields["variant"] %= 32
     if "row" in fields:
         fields["size"] = fields["value"] + fields["row"] + 1
-    return fields
+    return fields, bases
 
 
 def words(rng):
@@ -103,11 +105,8 @@ def words(rng):
 def test_operands_and_faults(available, rng):
     bench, decoder = bench_of(decoder_of, CONFIGS[available].instructions)
     op = decoder.op.shape()
-    scalars = [0, 2**32 - 1, *(rng.getrandbits(32) for _ in range(SCALARS - 2))]
 
     async def task(ctx):
-        for port, scalar in zip(decoder.scalars, scalars, strict=True):
-            ctx.set(port, scalar)
         for word in words(rng):
             current = rng.choice([*available, None])
             ctx.set(decoder.modulus, 1 << available.index(current) if current else 0)
@@ -116,7 +115,9 @@ def test_operands_and_faults(available, rng):
             assert ctx.get(decoder.fault) == fault, f"{word:#010x} modulo {current}"
             if fault is Fault.NONE:
                 instruction = LANGUAGE.decode(word)
-                for role, value in fields_of(instruction, available, scalars, op).items():
+                fields, bases = fields_of(instruction, available, op)
+                assert ctx.get(decoder.bases) == BASES.const(bases), instruction
+                for role, value in fields.items():
                     port = decoder.op[role] if role in op.members else getattr(decoder, role)
                     assert ctx.get(port) == value, f"{role} of {instruction}"
 

@@ -20,7 +20,7 @@ class Described(wiring.Component):
     """The scoreboard, taking plain instructions."""
 
     def __init__(self, overlap):
-        self.board = Scoreboard(LANGUAGE, overlap)
+        self.board = Scoreboard(LANGUAGE, overlap, slots=128, words=5)
         self.engines = [getattr(self.board.engines, name) for name in ENGINES]
         super().__init__({"i": In(stream.Signature(OP))})
 
