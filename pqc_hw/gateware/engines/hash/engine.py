@@ -24,6 +24,9 @@ from .sampler import Sampler
 class HashEngine(wiring.Component):
     """Holds two instructions: `front` is fed to the sponge while `back` takes its output.
 
+    The one that is offered is read ahead, and a sample leaves `back` before its last rows are
+    written.
+
     A sample asks the sponge for a fixed budget, so that the next hash can start without waiting
     for the filter's count. In the rare case that the budget falls short, the state is gone. The
     engine then resets, and feeds both instructions again, the first without a budget.
@@ -95,25 +98,30 @@ class HashEngine(wiring.Component):
         has_front = Signal()
         has_back = Signal()
         fed = Signal()
+        leaves = Signal()
+        trailing = Signal()  # a sample has left, and not yet retired
         replaying = feeder.endless
         issue, retire = self.engine.issue, self.engine.retire
 
         # A stream cannot be fed twice, so it waits until no sample can fall short.
         held = front.is_any(ins.absorbs) & has_back
         feeds_front = fires(feeder.op) & ~replaying
-        moves = has_front & (fed | feeds_front & ~has_back) & (~has_back | retire.valid)
+        moves = has_front & (fed | feeds_front & ~has_back) & (~has_back | leaves)
         m.d.comb += [
             feeder.op.valid.eq(replaying | has_front & ~fed & ~held),
             feeder.op.payload.eq(Mux(replaying, back, front)),
+            feeder.upcoming.valid.eq(issue.valid & ~replaying & (~has_front | fed | feeds_front)),
+            feeder.upcoming.payload.eq(issue.payload),
             issue.ready.eq(~has_front | moves),
             self.wants_input.eq(feeder.wants_input),
             self.stream.eq(front.value),
+            retire.valid.eq(leaves),
             retire.payload.eq(back.tag),
             self.working.eq(fires(sponge.i) | fires(sponge.o)),
         ]
         with m.If(fires(feeder.op)):
             m.d.sync += [fed.eq(~replaying), replaying.eq(0)]
-        with m.If(retire.valid):
+        with m.If(leaves):
             m.d.sync += has_back.eq(0)
         with m.If(moves):
             m.d.sync += [back.eq(front), has_back.eq(1), has_front.eq(0), fed.eq(0)]
@@ -130,29 +138,53 @@ class HashEngine(wiring.Component):
             self.write.payload.data.eq(out.payload.data),
             self.write.payload.mask.eq(byte_mask(out.payload.size)),
         ]
-        with m.If(has_back), m.Switch(back.code):
+        with m.If(has_back & ~trailing), m.Switch(back.code):
             with m.Case(*back.codes(ins.squeeze, ins.chain)):
                 m.d.comb += [
                     self.write.valid.eq(out.valid),
                     out.ready.eq(self.write.ready),
-                    retire.valid.eq(fires(self.write) & out.payload.last),
+                    leaves.eq(fires(self.write) & out.payload.last),
                 ]
             with m.Case(*back.codes(ins.emit)):
                 m.d.comb += [
                     emitted.i.valid.eq(out.valid & ~ended),
                     out.ready.eq(emitted.i.ready & ~ended),
-                    retire.valid.eq(ended & ~emitted.o.valid),
+                    leaves.eq(ended & ~emitted.o.valid),
                 ]
                 m.d.sync += ended.eq(Mux(ended, emitted.o.valid, fires(out) & out.payload.last))
             with m.Default():
-                m.d.comb += retire.valid.eq(1)
+                m.d.comb += leaves.eq(1)
         with m.If(fires(self.write) & ~out.payload.last):
             m.d.sync += back.address.eq(back.address + 8)
-        if self._filters:
-            self._add_sampler(m, sponge, back, has_back & back.is_any(ins.sample), starved)
+        if not self._filters:
+            return m
+
+        sampler, writer = self._add_sampler(m, sponge, starved)
+        samples = has_back & back.is_any(ins.sample)
+        tag, slot = Signal.like(back.tag), Signal.like(back.d)  # of the trailing one
+        written = Signal()  # the polynomial is in memory, though the sampler may still be skipping
+        retires = trailing & (written | writer.done)
+        m.d.comb += [
+            starved.eq(sampler.starved & ~trailing),
+            sampler.start.valid.eq(Mux(moves, front.is_any(ins.sample), samples & ~leaves)),
+            sampler.start.payload.eq(Mux(moves, front.variant, back.variant)),
+            writer.slot.eq(Mux(trailing & ~retires, slot, back.d)),
+        ]
+        with m.If(samples):
+            m.d.comb += [
+                sampler.i.valid.eq(out.valid),
+                out.ready.eq(sampler.i.ready),
+                leaves.eq(sampler.done),
+            ]
+        with m.If(samples | trailing):
+            m.d.comb += [retire.valid.eq(retires), retire.payload.eq(tag)]
+        m.d.sync += written.eq((written | writer.done) & ~retires)
+        m.d.sync += trailing.eq(trailing & ~retires | sampler.done)
+        with m.If(sampler.done):
+            m.d.sync += [tag.eq(back.tag), slot.eq(back.d)]
         return m
 
-    def _add_sampler(self, m: Module, sponge: Any, op: Any, wanted: Value, starved: Signal) -> None:
+    def _add_sampler(self, m: Module, sponge: Any, starved: Value) -> tuple[Sampler, RowWriter]:
         sampler = Sampler(self._filters, self._lanes, self._geometry.width)
         sampled = Fifo(sampler.o.payload.shape(), 2)
         writer = RowWriter(self._geometry, self._lanes)
@@ -162,25 +194,7 @@ class HashEngine(wiring.Component):
         connect(m, sampler.o, sampled.i)
         connect(m, sampled.o, writer.i)
         connect(m, writer.port, flipped(self.rows_out))
-
-        retire = self.engine.retire
-        sampling = Signal()
-        written = Signal()  # the polynomial is in memory, though the sampler may still be skipping
-        m.d.comb += [
-            starved.eq(sampler.starved),
-            sampler.start.payload.eq(op.variant),
-            sampler.i.payload.eq(sponge.o.payload),
-            sponge.skip.eq(sampler.skip),
-            writer.slot.eq(op.d),
-        ]
+        m.d.comb += [sampler.i.payload.eq(sponge.o.payload), sponge.skip.eq(sampler.skip)]
         with m.If(sampler.working):
             m.d.comb += self.working.eq(1)
-        with m.If(wanted):
-            m.d.comb += [
-                sampler.start.valid.eq(~sampling),
-                sampler.i.valid.eq(sponge.o.valid),
-                sponge.o.ready.eq(sampler.i.ready),
-                retire.valid.eq((written | writer.done) & sampler.start.ready),
-            ]
-            m.d.sync += written.eq((written | writer.done) & ~retire.valid)
-        m.d.sync += sampling.eq((sampling | fires(sampler.start)) & ~retire.valid & ~starved)
+        return sampler, writer

@@ -14,6 +14,7 @@ from . import instructions as ins
 from .keccak.absorber import CHAINED_MESSAGE, MESSAGE
 
 _ENDLESS = 0xFFFF_FFF8
+_WITH_SPAN = ins.absorb, ins.sample
 
 
 class Feeder(wiring.Component):
@@ -25,6 +26,9 @@ class Feeder(wiring.Component):
     -------
     op : In
         The instruction. It is taken with its last piece, and is steady until then.
+    upcoming : In
+        The instruction that is sure to be next, once `op` is taken or not valid. Its span is read
+        ahead. `ready` is not driven.
     endless : In
         Belongs to that: a sample asks for as much output as it can use, and not for its filter's
         budget.
@@ -41,6 +45,7 @@ class Feeder(wiring.Component):
         super().__init__(
             {
                 "op": In(stream.Signature(op)),
+                "upcoming": In(stream.Signature(op)),
                 "endless": In(1),
                 "read": Out(READ_PORT),
                 "input": In(stream.Signature(BYTES)),
@@ -57,11 +62,13 @@ class Feeder(wiring.Component):
         started = Signal()
         left = Signal.like(op.size)
 
-        has_span = op.is_any(ins.absorb, ins.sample)
+        upcoming, span = self.upcoming.payload, reader.start.payload
+        begins = self.op.valid & op.is_any(*_WITH_SPAN) & ~started
+        ahead = self.upcoming.valid & upcoming.is_any(*_WITH_SPAN) & (~started | self.op.valid)
         m.d.comb += [
-            reader.start.valid.eq(self.op.valid & has_span & ~started),
-            reader.start.payload.address.eq(op.address),
-            reader.start.payload.size.eq(op.size),
+            reader.start.valid.eq(begins | ahead),
+            span.address.eq(Mux(begins, op.address, upcoming.address)),
+            span.size.eq(Mux(begins, op.size, upcoming.size)),
             piece.function.eq(op.variant),
             piece.length.eq(Mux(op.is_any(ins.emit), op.value, op.size)),
         ]
@@ -82,9 +89,8 @@ class Feeder(wiring.Component):
         with m.If(op.is_any(ins.absorbv)):
             m.d.comb += value_size.eq(op.size)
 
-        with m.If(reader.start.valid):
-            m.d.sync += [started.eq(1), left.eq(op.size)]
-        with m.Elif(left.any()):
+        offers = self.op.valid & ~begins
+        with m.If(offers & left.any()):
             m.d.comb += [
                 self.o.valid.eq(reader.o.valid),
                 reader.o.ready.eq(self.o.ready),
@@ -94,7 +100,7 @@ class Feeder(wiring.Component):
             ]
             with m.If(fires(self.o)):
                 m.d.sync += left.eq(Mux(left > 8, left - 8, 0))
-        with m.Elif(self.op.valid & op.is_any(ins.absorbs)):
+        with m.Elif(offers & op.is_any(ins.absorbs)):
             m.d.comb += [
                 self.wants_input.eq(1),
                 self.o.valid.eq(self.input.valid),
@@ -105,12 +111,14 @@ class Feeder(wiring.Component):
             ]
         with m.Else():
             m.d.comb += [
-                self.o.valid.eq(self.op.valid),
+                self.o.valid.eq(offers),
                 piece.data.eq(Mux(op.last, big_endian, value)),
                 piece.size.eq(value_size),
                 piece.last.eq(op.is_any(ins.sample) | op.obeys(Rule.ENDS_HASH)),
-                self.op.ready.eq(self.o.ready),
+                self.op.ready.eq(self.o.ready & ~begins),
             ]
         with m.If(fires(self.op)):
             m.d.sync += started.eq(0)
+        with m.If(reader.start.valid):
+            m.d.sync += [started.eq(1), left.eq(span.size)]
         return m

@@ -26,7 +26,9 @@ class Sampler(wiring.Component):
     -------
     start : In
         A stream with the number in `filters` for each message. It is taken once the last message
-        has ended.
+        has ended, or with `done`.
+    done : Out
+        Pulses as a message has ended, and its polynomial's last transfer is on `o` or has left.
     i : In
         The message, in whole words. With `short_words`, a word need not be whole: it is not used,
         and neither is what follows it.
@@ -52,6 +54,7 @@ class Sampler(wiring.Component):
             {
                 "start": In(stream.Signature(range(max(filters) + 1))),
                 "i": In(stream.Signature(BYTES)),
+                "done": Out(1),
                 "skip": Out(1),
                 "starved": Out(1),
                 "o": Out(coefficients(self._width, lanes)),
@@ -75,9 +78,10 @@ class Sampler(wiring.Component):
         running = Signal()
         ended = Signal()
 
-        done = compactor.full & (ended | self.i.valid)
+        done = self.done
         m.d.comb += [
-            self.start.ready.eq(~running),
+            done.eq(compactor.full & (ended | self.i.valid)),
+            self.start.ready.eq(~running | done),
             self.skip.eq(compactor.full),
             self.i.ready.eq(running & ~ended & (unpacker.i.ready | self.skip)),
             unpacker.i.valid.eq(running & ~ended & self.i.valid),

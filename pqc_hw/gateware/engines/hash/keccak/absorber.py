@@ -7,7 +7,7 @@ from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .....params import SPONGES
-from ....lib.expressions import byte_mask, select
+from ....lib.expressions import select
 from ....lib.streams import BYTES, fires
 
 Function: Any = enum.Enum("Function", [f.name.upper().replace("-", "_") for f in SPONGES], start=0)
@@ -53,7 +53,7 @@ CHAIN_WORDS = 4  # in the longest output that can be hashed again
 
 
 class Absorber(wiring.Component):
-    """Takes a piece of the message per cycle, and a cycle more for the padding.
+    """Takes a piece of the message per cycle, and a cycle more if the last one fills a word.
 
     Members
     -------
@@ -89,29 +89,32 @@ class Absorber(wiring.Component):
         index = Signal(range(BLOCK_WORDS))
         carry = Signal(56)  # the bytes that do not fill a word yet
         carried = Signal(range(8))
-        padding = Signal()
-        suffix = Signal(8)
+        padding = Signal()  # the last word is still to be written
+        late_suffix = Signal(8)  # for which the last piece had no room
 
-        # Padding enters like a last piece, and writes its word even if that is not full.
-        masked = Cat(
-            Mux(keep, piece.data.word_select(n, 8), 0)
-            for n, keep in enumerate(byte_mask(piece.size))
+        # The suffix follows the last piece's bytes, and its word is written even if not full.
+        size, suffix = Signal.like(piece.size), Signal(8)
+        own_suffix = Mux(piece.last, select(piece.function, (each.suffix for each in SPONGES)), 0)
+        octets = (
+            Mux(size > n, piece.data.word_select(n, 8), Mux(size == n, suffix, 0)) for n in range(8)
         )
         merged = Signal(120)
-        total = carried + piece.size
+        total = carried + size
         m.d.comb += [
-            merged.eq(carry | Mux(padding, suffix, masked) << Cat(Const(0, 3), carried)),
+            size.eq(Mux(padding, 0, piece.size)),
+            suffix.eq(Mux(padding, late_suffix, own_suffix)),
+            merged.eq(carry | Cat(octets) << Cat(Const(0, 3), carried)),
             self.i.ready.eq(~self.o.valid & ~padding & ~self.digest.ready),
         ]
-        pads = padding & ~self.o.valid
-        rate = Mux(padding, block.rate, select(piece.function, (each.rate for each in SPONGES)))
+        pads = padding & ~self.o.valid | fires(self.i) & piece.last & ~total[3]
+        rate = select(piece.function, (each.rate for each in SPONGES))
 
         with m.If(fires(self.i)):
             m.d.sync += [
                 carry.eq(Mux(total[3], merged[64:], merged)),
                 carried.eq(total),
                 padding.eq(piece.last),
-                suffix.eq(select(piece.function, (each.suffix for each in SPONGES))),
+                late_suffix.eq(Mux(size[3], own_suffix, 0)),
                 block.rate.eq(rate),
                 block.length.eq(piece.length),
             ]
@@ -123,7 +126,9 @@ class Absorber(wiring.Component):
         with m.If(pads):
             m.d.sync += [carry.eq(0), carried.eq(0), padding.eq(0), block.last.eq(1)]
         if self._chains:
-            fits = block.first & (carried == 0) & (index == 2 * block.length[3:6] + 4)
+            with m.If(pads):
+                m.d.sync += (whole_words := Signal()).eq(total == 0)
+            fits = block.first & whole_words & (index == 2 * block.length[3:6] + 5)
             self._repeat(m, words, pads, fits)
         with m.If(fires(self.o) & ~block.repeats.any()):
             m.d.sync += [word.eq(0) for word in words]
@@ -148,10 +153,10 @@ class Absorber(wiring.Component):
         with m.If(fires(self.i)):
             m.d.sync += repeats.eq(self.i.payload.repeats)
         with m.If(pads):
-            m.d.sync += block.repeats.eq(repeats)
-            m.d.sync += self.wrong_length.eq(self.wrong_length | repeats.any() & ~fits)
+            m.d.sync += block.repeats.eq(Mux(self.i.ready, self.i.payload.repeats, repeats))
         with m.If(fires(self.o) & block.repeats.any()):
             m.d.sync += [self.o.valid.eq(0), self.digest.ready.eq(1)]
+            m.d.sync += self.wrong_length.eq(self.wrong_length | ~fits)
         with m.If(fires(self.digest)):
             m.d.sync += [self.o.valid.eq(1), self.digest.ready.eq(0)]
             m.d.sync += block.repeats.eq(block.repeats - 1)

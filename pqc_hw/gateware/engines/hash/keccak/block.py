@@ -19,9 +19,9 @@ class Sponge(wiring.Component):
     and a `length` is below 2^32. The empty message is one piece of size 0. For SHAKE, a `length` of
     0 gives one empty word. An output's bytes above `size` mean nothing.
 
-    From an idle sponge, the output of a message shorter than a block starts a permutation and 3
-    cycles after its last piece. The next block or message loads meanwhile, so short hashes follow
-    each other a permutation apart. At one round per cycle, so do the blocks of SHAKE128.
+    From an idle sponge, the output of a message shorter than a block starts a permutation and at
+    most 3 cycles after its last piece. The next block or message loads meanwhile, so short hashes
+    follow each other a permutation apart. At one round per cycle, so do the blocks of SHAKE128.
 
     Members
     -------
