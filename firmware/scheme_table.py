@@ -16,7 +16,7 @@ _MU_SIZE = 64
 _POLLS_PER_CYCLE = 3  # of `fast`, so that the core with the slowest Keccak has time too
 
 # A scheme's traits are its operations, and those of these attributes that are true.
-_OF_ANY = ("is_long", "keeps_keys", "key_begins_with_seed")
+_OF_ANY = ("is_long", "keeps_keys", "key_begins_with_seed", "writes_once")
 _OF_SIGNATURES = ("has_context", "is_streamed", "length_varies")
 _OF_SIGNING = ("reads_message_twice", "has_deterministic_flag")
 _NAMES = ("hash", *OPERATIONS, *_OF_ANY, *_OF_SIGNATURES, *_OF_SIGNING)

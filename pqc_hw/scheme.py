@@ -85,6 +85,9 @@ class Scheme(Algorithm, ABC):
     """How the names of the family's other parameter sets begin, and what the core has instead."""
     keeps_keys: ClassVar[bool] = False
     """Whether its programs can leave a key expanded for the next command."""
+    writes_once: ClassVar[bool] = False
+    """Whether key generation and encapsulation write each 64-bit word of their outputs only once.
+    The C driver then takes them as they are made."""
     stores_seed: ClassVar[bool] = True
     """Whether a private key's file holds its seed, and not the whole key."""
     key_begins_with_seed: ClassVar[bool] = False

@@ -12,6 +12,7 @@ from litex.soc.integration.soc import SoCRegion
 from ..boards import sizes
 from ..config import Config
 from ..errors import ConfigError, FitError
+from ..gateware.memory.fence import keeps_pace
 from ..synth.devices import Device, identify
 from . import memories, noise
 from .cfu import unit_of
@@ -43,7 +44,7 @@ def add_pqc(
     whose `source` is a `stream.Endpoint` with one bit of `data`. It gets the core's clock.
 
     The BIOS commands use the core called `pqc`, and the SoC's integrated ROM and SRAM grow if they
-    are too small for them.
+    are too small for them. Beside a VexRiscv, a fast core in `sys` also turns on `bus_bursting`.
     """
     _check(soc, name)
     device = identify(soc.platform.device)
@@ -69,7 +70,11 @@ def add_pqc(
     if soc.cpu_type is None and region.origin is None:  # LiteX would take the CSRs' place
         region = memories.region_above_csrs(soc, size)
     soc.bus.add_slave(name, ports.window, region)
-    getattr(soc, "dma_bus", soc.bus).add_master(name, ports.dma)
+    dma_bus = getattr(soc, "dma_bus", soc.bus)
+    dma_bus.add_master(name, ports.dma)
+    if clock == "sys" and keeps_pace(config) and memories.carries_bursts(dma_bus):
+        peripheral.announce_bursts()
+        memories.allow_bursts(soc)
     if hasattr(getattr(soc, "ctrl", None), "bus_error"):
         soc.comb += ports.bus_timeout.eq(soc.ctrl.bus_error)
     if soc.irq.enabled:

@@ -1,9 +1,10 @@
-"""What this package needs of a SoC's memories: room for the BIOS, and stores of single bytes."""
+"""What this package needs of a SoC's memories: room for the BIOS, byte stores and bursts."""
 
 from itertools import count
 from typing import Any
 
 from litex.soc.integration.soc import SoCRegion
+from litex.soc.interconnect.wishbone import SRAM
 
 from ..boards.sizes import LEAN_L2_SIZE
 from ..errors import ConfigError
@@ -77,11 +78,32 @@ def grow(soc: Any, name: str, size: int) -> None:
         _replace(soc, name, size)
 
 
+def carries_bursts(bus: Any) -> bool:
+    """LiteX's converters to a wider bus pass `cti` on, though the addresses no longer fit it."""
+    return bool(bus.standard == "wishbone" and bus.data_width == 32)
+
+
+def allow_bursts(soc: Any) -> None:
+    """Turn on LiteX's `bus_bursting`, with which an integrated memory moves a word per cycle."""
+    if soc.bus.bursting or soc.cpu_type != "vexriscv" or not carries_bursts(soc.bus):
+        return  # another CPU may not mark its own bursts as those memories expect
+    soc.bus.bursting = True
+    for name in ("rom", "sram", "main_ram"):
+        old = getattr(soc, name, None)
+        if type(old) is SRAM and len(old.mem.ports) == 1:  # otherwise more than the bus uses it
+            _rebuild(soc, name, soc.bus.regions[name].size)
+            getattr(soc, name).mem.init = old.mem.init
+
+
 def _replace(soc: Any, name: str, size: int) -> None:
-    """LiteX cannot resize a memory, and Migen has no call that removes a module."""
+    _rebuild(soc, name, size)
+    setattr(soc, f"integrated_{name}_size", size)
+
+
+def _rebuild(soc: Any, name: str, size: int) -> None:
+    """LiteX cannot change a memory, and Migen has no call that removes a module."""
     old, region = getattr(soc, name), soc.bus.regions.pop(name)
     del soc.bus.slaves[name]
     delattr(soc, name)
     soc._submodules[:] = [entry for entry in soc._submodules if entry[1] is not old]
     soc.add_ram(name, region.origin, size, mode=region.mode)
-    setattr(soc, f"integrated_{name}_size", size)

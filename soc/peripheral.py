@@ -48,6 +48,7 @@ class Peripheral(LiteXModule):
             self._ports[f"{target}_window__{wire}"] = getattr(window, wire)
         if dma is self.dma:
             self._ports["i_memory__err"] = answers["err"]
+        self._ports["o_burst"] = self._burst = Signal()
         self._ports["i_window__adr"] &= (1 << (config.window_bytes // 4 - 1).bit_length()) - 1
 
         self.noise, self.autocsr_exclude = noise, {"noise"}  # its CSRs would move the core's
@@ -60,6 +61,11 @@ class Peripheral(LiteXModule):
         self.ev.attention = EventSourceLevel(name="attention", description="See `notify`.")
         self.ev.finalize()
         self._ports["o_interrupt"] = self.ev.attention.trigger
+
+    def announce_bursts(self) -> None:
+        """Without this, the DMA's cycles are classic. A target may ignore it."""
+        kinds = wishbone.CTI_BURST_INCREMENTING, wishbone.CTI_BURST_END
+        self.comb += self.dma.cti.eq(Mux(self._burst, *kinds))
 
     def _a_cycle_later(self, bus: Any) -> Any:
         """LiteX's arbiter and decoder leave too little of a cycle to reach the buffer in."""

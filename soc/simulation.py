@@ -21,7 +21,7 @@ from .cfu import add_pqc_cfu
 from .compiler import FIRMWARE, litex_sources
 from .console import Console
 from .flash_chip import PowerCut
-from .memories import make_room
+from .memories import allow_bursts, make_room
 from .sim_soc import SimSoC
 from .simulator import compile_simulator
 
@@ -57,6 +57,8 @@ class Simulation:
                 make_room(soc)
                 if core:
                     add_pqc(soc, config)
+                else:
+                    allow_bursts(soc)  # so that software is timed on the same memories
                 if cfu:
                     add_pqc_cfu(soc, config)
                 cls.build(soc, directory)

@@ -24,8 +24,10 @@ static int time_call(timed_call run, const void *what, bool dma, unsigned *cycle
 static int row(const char *group, const char *name, timed_call run, const void *what) {
     unsigned polled, by_dma;
     TRY(time_call(run, what, false, &polled));
-    TRY(time_call(run, what, PQC_LITEX_DMA, &by_dma));
     unsigned core = pqc_cycles(&device);
+    TRY(time_call(run, what, PQC_LITEX_DMA, &by_dma));
+    /* The core waits for the CPU's streams in one run, and for the DMA's loads in the other. */
+    if (pqc_cycles(&device) < core) core = pqc_cycles(&device);
     int width = strlen(group) > 11 ? 27 - (int)strlen(group) : 16;
     if (PQC_LITEX_DMA)
         printf("%-11s %-*s %7u %7u %7u\n", group, width, name, core, by_dma, polled);

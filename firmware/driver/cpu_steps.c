@@ -19,8 +19,22 @@ static void copy(volatile uint8_t *to, const volatile uint8_t *from, size_t size
 }
 
 static void wipe(pqc_device *dev, const pqc_step *step) {
-    volatile word *at = (volatile word *)window(dev, step);
-    for (volatile word *end = at + (step->size + 7) / 8 * 2; at != end; at += 2) at[0] = at[1] = 0;
+    size_t offset = GET(PQC_STEP_OFFSET, step->head), words = (offset % 8 + step->size + 7) / 8;
+    volatile word *at = (volatile word *)dev->window + offset / 8 * 2;
+    for (volatile word *end = at + 2 * words; at != end; at += 2) at[0] = at[1] = 0;
+}
+
+static void load(pqc_device *dev, const pqc_step *step) {
+    copy(window(dev, step), step_memory(dev, step), step->size);
+}
+
+/* The window is closed to the CPU during a command, so an early one waits for its inputs. */
+static void start(pqc_device *dev, const pqc_step *step) {
+    pqc_job *job = &dev->job;
+    if (step->head & PQC_STEP_EARLY)
+        while (GET(PQC_STEP_ACTION, job->next->head) == PQC_ACTION_LOAD) load(dev, job->next++);
+    if (owns_core(dev)) REG(dev, COMMAND) = step->address;
+    job->resume = job->next;
 }
 
 /* Counts a poll. Returns false once the command has ended, or has taken too long. */
@@ -135,12 +149,12 @@ bool pqc_cpu_run_steps(pqc_device *dev) {
             job->next = job->resume;
             job->served = false;
         } else if (action == PQC_ACTION_START) {
-            REG(dev, COMMAND) = step->address;
-            job->resume = job->next;
+            start(dev, step);
         } else if (action == PQC_ACTION_LOAD) {
-            copy(window(dev, step), step_memory(dev, step), step->size);
+            load(dev, step);
         } else if (action == PQC_ACTION_STORE) {
             copy(step_memory(dev, step), window(dev, step), step->size);
+            if (step->head & PQC_STEP_WIPE) wipe(dev, step);
         } else {
             wipe(dev, step); /* or a pause, whose size is zero */
         }
@@ -148,7 +162,11 @@ bool pqc_cpu_run_steps(pqc_device *dev) {
     return true;
 }
 
+/* An unfinished output is secret: a rejected attempt at a signature shows the key. */
 void pqc_cpu_wipe(pqc_device *dev) {
-    for (const pqc_step *step = dev->job.steps; step->head != PQC_ACTION_END; step++)
-        if (GET(PQC_STEP_ACTION, step->head) == PQC_ACTION_WIPE) wipe(dev, step);
+    for (const pqc_step *step = dev->job.steps; step->head != PQC_ACTION_END; step++) {
+        unsigned action = GET(PQC_STEP_ACTION, step->head);
+        if (action == PQC_ACTION_WIPE || (action == PQC_ACTION_STORE && dev->job.has_command))
+            wipe(dev, step);
+    }
 }

@@ -2,6 +2,8 @@
 
 #include "job.h"
 
+#define BRIEF_POLLS 1024 /* a call that takes longer gains little from a quick end */
+
 /* The DMA and the interrupt handler see memory behind the compiler's back. */
 static inline void barrier(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
@@ -13,6 +15,12 @@ static void fill_queue(pqc_device *dev) {
     job->program += count;
     job->unqueued -= count;
     while (word != job->program) REG(dev, QUEUE) = *word++;
+}
+
+void pqc_job_queue(pqc_device *dev, const uint32_t *program, size_t length) {
+    dev->job.program = program;
+    dev->job.unqueued = length;
+    fill_queue(dev);
 }
 
 INLINE void run_from(pqc_device *dev, pqc_step *first) {
@@ -35,7 +43,6 @@ int pqc_job_launch(pqc_device *dev) {
     if (by_dma(dev) && (uintptr_t)job->next >> 32) job->error = PQC_ERROR_ARGUMENT;
     if (job->error) return PQC_OK; /* pqc_finish reports it */
 #endif
-    if (job->program) fill_queue(dev);
     run_from(dev, job->steps);
     /* A zeroize just before the list began has not stopped it. */
     return owns_core(dev) ? PQC_OK : pqc_job_end(dev);
@@ -99,22 +106,29 @@ void pqc_job_forget(pqc_device *dev) {
     job->holds_randomness = false;
 }
 
-static int command_outcome(pqc_device *dev) {
-    uint32_t status = REG(dev, STATUS);
+INLINE int command_outcome(const volatile uint32_t *registers, bool verifies) {
+    uint32_t status = registers[PQC_REG_STATUS];
     if (status & (PQC_STATUS_REFUSED | PQC_STATUS_BUSY)) return PQC_ERROR_BUSY;
     TRY(GET(PQC_STATUS_FAULT, status));
-    if (dev->job.verifies && REG(dev, RESULT) != 1) return PQC_ERROR_SIGNATURE;
-    return REG(dev, CYCLES) ? PQC_OK : PQC_FAULT_ABORTED; /* a zeroize leaves no fault */
+    if (verifies && registers[PQC_REG_RESULT] != 1) return PQC_ERROR_SIGNATURE;
+    return registers[PQC_REG_CYCLES] ? PQC_OK : PQC_FAULT_ABORTED; /* a zeroize leaves no fault */
 }
 
-int pqc_job_end(pqc_device *dev) {
+/* A command that was stopped may have sent the start of a secret. */
+static void take_back(pqc_device *dev) {
+    const uint32_t flags = PQC_STEP_EARLY | PQC_STEP_WIPE;
+    for (const pqc_step *step = dev->job.steps; step->head != PQC_ACTION_END; step++)
+        if ((step->head & flags) == flags) pqc_wipe(step_memory(dev, step), step->size);
+}
+
+/* The end of any call. */
+static int __attribute__((noinline)) conclude(pqc_device *dev) {
     pqc_job *job = &dev->job;
     pqc_core *core = core_of(dev);
-    if (job->on_done) silence(dev); /* from here on, an interrupt leaves the job alone */
     poll(dev);
 
     int error = job->error;
-    if (!error && job->has_command) error = command_outcome(dev);
+    if (!error && job->has_command) error = command_outcome(dev->registers, job->verifies);
     pqc_job_forget(dev);
 
     /* Only now, when all has been read, is it known that nothing cancelled the call. */
@@ -128,12 +142,41 @@ int pqc_job_end(pqc_device *dev) {
         if (job->program) REG(dev, CONTROL) = PQC_CONTROL_FLUSH; /* it may have halted early */
         core->keeper = job->uses_kept && ran ? dev : NULL;
     }
+    if (job->writes_memory && (error == PQC_FAULT_ABORTED || error == PQC_ERROR_TIMEOUT))
+        take_back(dev);
+    job->writes_memory = false; /* the buffers are the caller's again */
     job->program = NULL;
     job->unqueued = 0;
     barrier();
     if (owner == dev) core->owner = NULL;
     if (stale) dev->invalidate_cache();
     return error;
+}
+
+/* A short command that succeeds by DMA ends here. It reads the job while the core works, since the
+ * cache is empty afterwards. */
+int pqc_job_end(pqc_device *dev) {
+    pqc_job *job = &dev->job;
+    if (job->on_done) silence(dev); /* from here on, an interrupt leaves the job alone */
+    if (!dev->await_dma || !by_dma(dev) || job->error || !job->has_command || job->unqueued ||
+        job->polls < BRIEF_POLLS)
+        return conclude(dev);
+
+    pqc_core *core = core_of(dev);
+    const volatile uint32_t *registers = dev->registers;
+    const pqc_device *keeper = job->uses_kept ? dev : NULL;
+    bool verifies = job->verifies, holds_randomness = job->holds_randomness;
+    barrier();
+    if (dev->await_dma(dev, BRIEF_POLLS) || command_outcome(registers, verifies) ||
+        core->owner != dev)
+        return conclude(dev);
+    if (holds_randomness) pqc_job_forget(dev);
+    job->writes_memory = false;
+    job->program = NULL;
+    core->keeper = keeper;
+    barrier();
+    core->owner = NULL;
+    return PQC_OK;
 }
 
 int pqc_job_await_pause(pqc_device *dev) {
@@ -149,13 +192,7 @@ int pqc_finish(pqc_device *dev) {
 }
 
 void pqc_cancel(pqc_device *dev) {
-    if (owns_core(dev)) {
-        dev->job.error = PQC_FAULT_ABORTED;
-        /* An unfinished output is secret: a rejected attempt at a signature shows the key. */
-        for (pqc_step *step = dev->job.steps; step->head != PQC_ACTION_END; step++)
-            if (GET(PQC_STEP_ACTION, step->head) == PQC_ACTION_STORE)
-                step->head += PQC_ACTION_WIPE - PQC_ACTION_STORE;
-    }
+    if (owns_core(dev)) dev->job.error = PQC_FAULT_ABORTED;
     pqc_finish(dev);
 }
 

@@ -49,6 +49,8 @@ static inline int pqc_job_begin(pqc_device *dev) {
     return PQC_OK;
 }
 
+/* Queues what fits of a program, which must last until the job's end. Polls queue the rest. */
+void pqc_job_queue(pqc_device *dev, const uint32_t *program, size_t length);
 /* Ends the list and starts on it. */
 int pqc_job_launch(pqc_device *dev);
 /* Waits for a launched list, and gives up the core. */
@@ -67,7 +69,7 @@ int pqc_stop(pqc_device *dev, uint32_t control);
 /* Does what steps it can without waiting for the core. Returns whether the list has ended or
  * paused. */
 bool pqc_cpu_run_steps(pqc_device *dev);
-/* Does only the list's wipes. */
+/* Does only the list's wipes, and wipes the command's outputs. */
 void pqc_cpu_wipe(pqc_device *dev);
 
 static inline void add_step(pqc_device *dev, uint32_t head, const void *data, size_t size) {
@@ -92,23 +94,40 @@ static inline void add_load(pqc_device *dev, size_t offset, const void *data, si
     add_step(dev, PQC_ACTION_LOAD | PUT(PQC_STEP_OFFSET, offset), data, size);
 }
 
-static inline void add_store(pqc_device *dev, size_t offset, void *data, size_t size) {
+/* `flags` are PQC_STEP_EARLY and PQC_STEP_WIPE. */
+static inline void add_store_as(pqc_device *dev, uint32_t flags, size_t offset, void *data,
+                                size_t size) {
     dev->job.writes_memory = true;
-    add_step(dev, PQC_ACTION_STORE | PUT(PQC_STEP_OFFSET, offset), data, size);
+    add_step(dev, PQC_ACTION_STORE | flags | PUT(PQC_STEP_OFFSET, offset), data, size);
+}
+
+static inline void add_store(pqc_device *dev, size_t offset, void *data, size_t size) {
+    add_store_as(dev, 0, offset, data, size);
 }
 
 static inline void add_wipe(pqc_device *dev, size_t offset, size_t size) {
     add_step(dev, PQC_ACTION_WIPE | PUT(PQC_STEP_OFFSET, offset), NULL, size);
 }
 
-/* `key` is the command's fields that say where the key is. */
-static inline void add_keyed_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation,
-                                   uint32_t key) {
+static inline void add_start_as(pqc_device *dev, uint32_t flags, pqc_algorithm algorithm,
+                                unsigned operation, uint32_t key) {
     unsigned number = algorithm & ~PQC_SEED_FORM;
     uint32_t command = number + PUT(PQC_COMMAND_OPERATION, operation) + key;
     if (PQC_LAST_SCHEME >= 32 && number >= 32) command += PQC_COMMAND_ALGORITHM_HIGH - 32;
     dev->job.has_command = true;
-    *dev->job.next++ = (pqc_step){PQC_ACTION_START, command, 0};
+    *dev->job.next++ = (pqc_step){PQC_ACTION_START | flags, command, 0};
+}
+
+/* `key` is the command's fields that say where the key is. */
+static inline void add_keyed_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation,
+                                   uint32_t key) {
+    add_start_as(dev, 0, algorithm, operation, key);
+}
+
+/* The loads that follow are its inputs. Their offsets must ascend. */
+static inline void add_early_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation,
+                                   uint32_t key) {
+    add_start_as(dev, PQC_STEP_EARLY, algorithm, operation, key);
 }
 
 static inline void add_start(pqc_device *dev, pqc_algorithm algorithm, unsigned operation) {
@@ -153,8 +172,7 @@ static inline void add_receive(pqc_device *dev, void *data, size_t size) {
 }
 
 static inline void add_program(pqc_device *dev, const uint32_t *program, size_t length) {
-    dev->job.program = program;
-    dev->job.unqueued = length;
+    pqc_job_queue(dev, program, length);
     add_start(dev, PQC_PROGRAM, PQC_OPERATION_RUN);
 }
 

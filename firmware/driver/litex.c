@@ -10,6 +10,33 @@ void pqc_litex_invalidate_cache(void) {
 #endif
 }
 
+#ifdef PQC_LITEX_FLUSHES_EARLY
+/* The cache stays empty for as long as nothing loads from memory. So the loop is in assembly, and
+ * holds interrupts off. It gives up as soon as one is pending. */
+uint32_t pqc_litex_await_dma(const pqc_device *dev, uint32_t polls) {
+    if (dev->invalidate_cache != pqc_litex_invalidate_cache) return PQC_DMA_STATUS_BUSY;
+    const volatile uint32_t *dma_status = &dev->registers[PQC_REG_DMA_STATUS];
+    uint32_t enabled = csrr(mstatus) & CSR_MSTATUS_MIE, sources = enabled ? csrr(mie) : 0;
+    uint32_t status, scratch;
+    __asm__ volatile("   csrc mstatus, %[enabled]\n"
+                     "   .word 0x500f\n" /* flush_cpu_dcache() */
+                     "1: lw %[status], (%[dma_status])\n"
+                     "   andi %[scratch], %[status], %[busy]\n"
+                     "   beqz %[scratch], 2f\n"
+                     "   csrr %[scratch], mip\n"
+                     "   and %[scratch], %[scratch], %[sources]\n"
+                     "   addi %[polls], %[polls], -1\n"
+                     "   bnez %[scratch], 2f\n"
+                     "   bnez %[polls], 1b\n"
+                     "2: csrs mstatus, %[enabled]"
+                     : [status] "=&r"(status), [scratch] "=&r"(scratch), [polls] "+&r"(polls)
+                     : [dma_status] "r"(dma_status), [enabled] "r"(enabled),
+                       [sources] "r"(sources), [busy] "i"(PQC_DMA_STATUS_BUSY)
+                     : "memory");
+    return status;
+}
+#endif
+
 #ifdef PQC_INTERRUPT
 static pqc_device *attached;
 

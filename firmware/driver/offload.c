@@ -2,7 +2,7 @@
 
 #include "job.h"
 
-#define MAX_OPERANDS 3
+#define MOST_TERMS 8 /* of a dot product in one program */
 
 static inline size_t poly_size(unsigned q) { return PQC_N * (q == PQC_Q_3329 ? 2 : 4); }
 
@@ -10,61 +10,128 @@ static inline unsigned format(unsigned q) {
     return q == PQC_Q_3329 ? PQC_FORMAT_U16 : PQC_FORMAT_U32;
 }
 
-/* Ends a program whose result is in slot 0, and runs it. It has used `used` bytes of the window. */
-static int conclude(pqc_device *dev, unsigned q, void *d, uint32_t *program, uint32_t *next,
-                    size_t used) {
-    *next++ = PQC_OP_PACK(0, 0, format(q));
-    *next++ = PQC_OP_HALT(0);
-    add_program(dev, program, next - program);
-    add_store(dev, 0, d, poly_size(q));
-    add_wipe(dev, 0, used);
+static inline bool is_modulus(unsigned q) { return q == PQC_Q_3329 || q == PQC_Q_8380417; }
+
+static inline uint32_t product(unsigned q, bool accumulates, unsigned a, unsigned b) {
+    if (q == PQC_Q_3329) return accumulates ? PQC_OP_BASEMAC(0, a, b) : PQC_OP_BASEMUL(0, a, b);
+    return accumulates ? PQC_OP_MAC(0, a, b) : PQC_OP_MUL(0, a, b);
+}
+
+/* The result is all that the program writes, and it has used `used` bytes of the window. */
+INLINE int conclude(pqc_device *dev, unsigned q, void *d, size_t used) {
+    size_t size = poly_size(q);
+    add_store_as(dev, PQC_STEP_EARLY | PQC_STEP_WIPE, 0, d, size);
+    if (used > size) add_wipe(dev, size, used - size);
     return pqc_job_run(dev);
 }
 
+/* Any queue has room for these programs, so they go straight there. */
+INLINE int begin_short(pqc_device *dev, unsigned q) {
+    TRY(pqc_job_begin(dev));
+    add_early_start(dev, PQC_PROGRAM, PQC_OPERATION_RUN, 0);
+    REG(dev, QUEUE) = PQC_OP_MODULUS(q);
+    return PQC_OK;
+}
+
+/* `instruction` leaves the result in slot 0. */
+INLINE int end_short(pqc_device *dev, unsigned q, uint32_t instruction, void *d, size_t used) {
+    REG(dev, QUEUE) = instruction;
+    REG(dev, QUEUE) = PQC_OP_PACK(0, 0, format(q));
+    REG(dev, QUEUE) = PQC_OP_HALT(0);
+    return conclude(dev, q, d, used);
+}
+
 /* Operand n goes to slot n. */
-static int compute(pqc_device *dev, unsigned q, uint32_t instruction, void *d,
+INLINE int compute(pqc_device *dev, unsigned q, uint32_t instruction, void *d,
                    const void *const *operands, size_t count) {
-    uint32_t program[MAX_OPERANDS + 4], *next = program;
     size_t size = poly_size(q);
-    if (!d || (q != PQC_Q_3329 && q != PQC_Q_8380417)) return PQC_ERROR_ARGUMENT;
+    if (!d || !is_modulus(q)) return PQC_ERROR_ARGUMENT;
     for (size_t n = 0; n < count; n++)
         if (!operands[n]) return PQC_ERROR_ARGUMENT;
-    if (!in_window(dev, 0, count * size)) return PQC_FAULT_ADDRESS;
+    /* Any window has room for one. */
+    if (count > 1 && !in_window(dev, 0, count * size)) return PQC_FAULT_ADDRESS;
 
-    TRY(pqc_job_begin(dev));
-    *next++ = PQC_OP_MODULUS(q);
+    TRY(begin_short(dev, q));
     for (size_t n = 0; n < count; n++) {
         add_load(dev, n * size, operands[n], size);
-        *next++ = PQC_OP_UNPACK(n, n * size, format(q));
+        REG(dev, QUEUE) = PQC_OP_UNPACK(n, n * size, format(q));
     }
-    *next++ = instruction;
-    return conclude(dev, q, d, program, next, count * size);
+    return end_short(dev, q, instruction, d, count * size);
+}
+
+static int __attribute__((noinline))
+transform(pqc_device *dev, unsigned q, void *d, const void *a, uint32_t instruction) {
+    return compute(dev, q, instruction, d, &a, 1);
+}
+
+static int __attribute__((noinline))
+combine(pqc_device *dev, unsigned q, void *d, const void *a, const void *b, uint32_t instruction) {
+    return compute(dev, q, instruction, d, (const void *[]){a, b}, 2);
 }
 
 int pqc_ntt(pqc_device *dev, unsigned q, void *d, const void *a) {
-    return compute(dev, q, PQC_OP_NTT(0, 0), d, &a, 1);
+    return transform(dev, q, d, a, PQC_OP_NTT(0, 0));
 }
 
 int pqc_intt(pqc_device *dev, unsigned q, void *d, const void *a) {
-    return compute(dev, q, PQC_OP_INTT(0, 0), d, &a, 1);
+    return transform(dev, q, d, a, PQC_OP_INTT(0, 0));
 }
 
 int pqc_poly_add(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    return compute(dev, q, PQC_OP_ADD(0, 0, 1), d, (const void *[]){a, b}, 2);
+    return combine(dev, q, d, a, b, PQC_OP_ADD(0, 0, 1));
 }
 
 int pqc_poly_sub(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    return compute(dev, q, PQC_OP_SUB(0, 0, 1), d, (const void *[]){a, b}, 2);
+    return combine(dev, q, d, a, b, PQC_OP_SUB(0, 0, 1));
 }
 
 int pqc_poly_mul(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    uint32_t multiply = q == PQC_Q_3329 ? PQC_OP_BASEMUL(0, 0, 1) : PQC_OP_MUL(0, 0, 1);
-    return compute(dev, q, multiply, d, (const void *[]){a, b}, 2);
+    return combine(dev, q, d, a, b, product(q, false, 0, 1));
 }
 
 int pqc_poly_mac(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    uint32_t accumulate = q == PQC_Q_3329 ? PQC_OP_BASEMAC(0, 1, 2) : PQC_OP_MAC(0, 1, 2);
-    return compute(dev, q, accumulate, d, (const void *[]){d, a, b}, 3);
+    return compute(dev, q, product(q, true, 1, 2), d, (const void *[]){d, a, b}, 3);
+}
+
+/* The sum is in slot 0, and the terms of `a` wait in the slots from 2 on for those of `b`. */
+int pqc_poly_dot(pqc_device *dev, unsigned q, void *d, const void *a, const void *b, size_t count,
+                 size_t stride, bool inverse) {
+    size_t size = poly_size(q), slots = GET(PQC_CAPACITY_SLOTS, REG(dev, CAPACITY));
+    if (!d || !a || !b || !count || !is_modulus(q)) return PQC_ERROR_ARGUMENT;
+    if (stride < size || stride % 8 || stride > UINT16_MAX) return PQC_ERROR_ARGUMENT;
+
+    /* Each program takes as many terms as the core has room for, after the sum so far. */
+    for (size_t done = 0, terms; done < count; done += terms) {
+        size_t first = done ? size : 0, vector;
+        terms = count - done < MOST_TERMS ? count - done : MOST_TERMS;
+        for (;; terms--) {
+            if (!terms) return PQC_FAULT_ADDRESS;
+            vector = (terms - 1) * stride + size;
+            if (terms + 2 <= slots && in_window(dev, first, 2 * vector)) break;
+        }
+
+        uint32_t program[3 * MOST_TERMS + 5], *next = program;
+        *next++ = PQC_OP_MODULUS(q);
+        if (done) *next++ = PQC_OP_UNPACK(0, 0, format(q));
+        for (size_t n = 0; n < terms; n++)
+            *next++ = PQC_OP_UNPACK(2 + n, first + n * stride, format(q));
+        for (size_t n = 0; n < terms; n++) {
+            *next++ = PQC_OP_UNPACK(1, first + vector + n * stride, format(q));
+            *next++ = product(q, done + n, 2 + n, 1);
+        }
+        if (inverse && done + terms == count) *next++ = PQC_OP_INTT(0, 0);
+        *next++ = PQC_OP_PACK(0, 0, format(q));
+        *next++ = PQC_OP_HALT(0);
+
+        TRY(pqc_job_begin(dev));
+        pqc_job_queue(dev, program, next - program);
+        add_early_start(dev, PQC_PROGRAM, PQC_OPERATION_RUN, 0);
+        if (done) add_load(dev, 0, d, size);
+        add_load(dev, first, (const uint8_t *)a + done * stride, vector);
+        add_load(dev, first + vector, (const uint8_t *)b + done * stride, vector);
+        TRY(conclude(dev, q, d, first + 2 * vector));
+    }
+    return PQC_OK;
 }
 
 int pqc_sample(pqc_device *dev, unsigned filter, void *d, const void *seed, size_t seed_size,
@@ -75,14 +142,11 @@ int pqc_sample(pqc_device *dev, unsigned filter, void *d, const void *seed, size
     unsigned q = moduli[filter] - 1;
     if (!moduli[filter] || seed_size > poly_size(q)) return PQC_ERROR_ARGUMENT;
 
-    uint32_t program[5], *next = program;
-    TRY(pqc_job_begin(dev));
+    TRY(begin_short(dev, q));
     REG(dev, ARGUMENT) = nonce;
     add_load(dev, 0, seed, seed_size);
-    *next++ = PQC_OP_MODULUS(q);
-    *next++ = PQC_OP_SEED(0, seed_size);
-    *next++ = PQC_OP_SAMPLE(0, filter, PQC_IN_REGISTER(1));
-    return conclude(dev, q, d, program, next, poly_size(q));
+    REG(dev, QUEUE) = PQC_OP_SEED(0, seed_size);
+    return end_short(dev, q, PQC_OP_SAMPLE(0, filter, PQC_IN_REGISTER(1)), d, poly_size(q));
 }
 
 int pqc_shake(pqc_device *dev, pqc_algorithm function, void *out, size_t out_size, const void *in,

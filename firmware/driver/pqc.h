@@ -45,12 +45,13 @@ struct pqc_device;
 
 /* The driver's own record of a call. What every call reads comes first, in few cache lines. */
 typedef struct {
-    bool verifies, uses_kept, has_command, writes_memory, served, holds_randomness;
-    bool compares_readings, has_read; /* of a message that the core asks for twice */
-    uint8_t prefix[2];
     uint8_t core; /* its place in the driver's list of cores */
     volatile bool drawing;
+    bool holds_randomness, served;
     const uint8_t *kept; /* the key of pqc_keep_key */
+    bool verifies, uses_kept, has_command, writes_memory;
+    bool compares_readings, has_read; /* of a message that the core asks for twice */
+    uint8_t prefix[2];
     const uint32_t *program;
     pqc_step *next, *resume;
     size_t unqueued;
@@ -78,6 +79,9 @@ typedef struct pqc_device {
     void *random_context;
     uint32_t patience; /* polls before a time-out, plus more for long work; 0 for the default */
     bool random_only;  /* leaves the core's generator out, so that `random` decides every byte */
+    /* May be NULL. It does the work of `invalidate_cache` while the DMA runs, and returns
+     * `dma_status` within `polls` polls. If that is not busy, the cache holds nothing stale. */
+    uint32_t (*await_dma)(const struct pqc_device *dev, uint32_t polls);
 
     pqc_job job;
 } pqc_device;
@@ -270,6 +274,10 @@ int pqc_poly_sub(pqc_device *dev, unsigned q, void *d, const void *a, const void
 /* The product in the NTT domain, and `d` plus that product. */
 int pqc_poly_mul(pqc_device *dev, unsigned q, void *d, const void *a, const void *b);
 int pqc_poly_mac(pqc_device *dev, unsigned q, void *d, const void *a, const void *b);
+/* The sum of `count` such products or, with `inverse`, its inverse NTT. The polynomials of `a`,
+ * and those of `b`, lie `stride` bytes apart: a multiple of 8. `d` may be the first of either. */
+int pqc_poly_dot(pqc_device *dev, unsigned q, void *d, const void *a, const void *b, size_t count,
+                 size_t stride, bool inverse);
 /* `filter` is a PQC_FILTER_ code, which also decides q. */
 int pqc_sample(pqc_device *dev, unsigned filter, void *d, const void *seed, size_t seed_size,
                uint16_t nonce);

@@ -2,12 +2,12 @@
 
 #include "schemes.h"
 
-/* For a list that loads the kept key just before its start. After such a call, the window holds
+/* For a list that loads the kept key just after its start. After such a call, the window holds
  * the bytes that the core has expanded. */
 static int launch_kept(pqc_device *dev) {
-    pqc_step *start = &dev->job.steps[2];
-    if (start->head != PQC_ACTION_START) start++; /* after mu */
-    pqc_step *load = start - 1;
+    pqc_step *start = dev->job.steps;
+    while (GET(PQC_STEP_ACTION, start->head) != PQC_ACTION_START) start++;
+    pqc_step *load = start + 1;
     const volatile word *held = dev->window + GET(PQC_STEP_OFFSET, load->head) / sizeof(word);
     const uint8_t *key = dev->job.kept, *end = key + load->size;
     if (core_of(dev)->keeper == dev)
@@ -31,9 +31,11 @@ static int keygen(pqc_device *dev, pqc_algorithm set, const scheme *at, uint8_t 
     TRY(begin_with_random(dev, &at->seed, seed));
     allow_time(dev, at);
     add_keyed_start(dev, set, PQC_OPERATION_KEYGEN, set & PQC_SEED_FORM);
+    const region *private = private_form(at, set);
+    uint32_t flags = PQC_STEP_WIPE | (set & PQC_SEED_FORM ? 0 : early(at));
+    add_store_as(dev, flags, private->offset, sk, private->size);
     store(dev, &at->public, pk);
-    store(dev, private_form(at, set), sk);
-    wipe_secrets(dev, at, set & PQC_SEED_FORM);
+    wipe_short_secrets(dev, at);
     return pqc_job_launch(dev);
 }
 
@@ -52,9 +54,9 @@ int pqc_kem_encaps_start(pqc_device *dev, pqc_algorithm set, uint8_t *ct, uint8_
     const scheme *at = find(set, PQC_TRAIT_ENCAPS);
     if (!at || !ct || !secret || !pk) return PQC_ERROR_ARGUMENT;
     TRY(begin_with_random(dev, &at->randomness, randomness));
+    add_early_start(dev, set, PQC_OPERATION_ENCAPS, 0);
     load(dev, &at->public, pk);
-    add_start(dev, set, PQC_OPERATION_ENCAPS);
-    store(dev, &at->output, ct);
+    add_store_as(dev, early(at), at->output.offset, ct, at->output.size);
     store(dev, &at->secret, secret);
     wipe_short_secrets(dev, at);
     return launch_public(dev, at, pk);
@@ -65,9 +67,10 @@ int pqc_kem_decaps_start(pqc_device *dev, pqc_algorithm set, uint8_t *secret, co
     const scheme *at = find(set, PQC_TRAIT_DECAPS);
     if (!at || !secret || !ct || !sk) return PQC_ERROR_ARGUMENT;
     TRY(pqc_job_begin(dev));
-    uint32_t key = load_private(dev, set, at, sk);
-    load(dev, &at->output, ct);
-    add_keyed_start(dev, set, PQC_OPERATION_DECAPS, key);
+    bool follows_key = at->output.offset > private_form(at, set)->offset;
+    if (!follows_key) load(dev, &at->output, ct);
+    uint32_t key = start_with_private(dev, set, at, PQC_OPERATION_DECAPS, 0, sk);
+    if (follows_key) load(dev, &at->output, ct);
     store(dev, &at->secret, secret);
     wipe_secrets(dev, at, key);
     return pqc_job_launch(dev);

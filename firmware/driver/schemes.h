@@ -51,17 +51,22 @@ static inline void store(pqc_device *dev, const region *where, uint8_t *data) {
     add_store(dev, where->offset, data, where->size);
 }
 
+/* For the first store of a key generation or an encapsulation. */
+static inline uint32_t early(const scheme *at) { return HAS(at, WRITES_ONCE) ? PQC_STEP_EARLY : 0; }
+
 static inline const region *private_form(const scheme *at, pqc_algorithm set) {
     return set & PQC_SEED_FORM ? &at->seed : &at->private;
 }
 
-/* Returns the command's fields for the key, which are zero if it is expanded. */
-static inline uint32_t load_private(pqc_device *dev, pqc_algorithm set, const scheme *at,
-                                    const uint8_t *sk) {
+/* Starts a command as its private key is loaded. `fields` are the command's others. Returns those
+ * for the key, which are zero if it is expanded. */
+INLINE uint32_t start_with_private(pqc_device *dev, pqc_algorithm set, const scheme *at,
+                                   unsigned operation, uint32_t fields, const uint8_t *sk) {
     uintptr_t slot = (uintptr_t)sk - (uintptr_t)pqc_slots;
-    if (slot < sizeof pqc_slots) return in_slot(slot);
-    load(dev, private_form(at, set), sk);
-    return set & PQC_SEED_FORM;
+    uint32_t key = slot < sizeof pqc_slots ? in_slot(slot) : set & PQC_SEED_FORM;
+    add_early_start(dev, set, operation, key | fields);
+    if (slot >= sizeof pqc_slots) load(dev, private_form(at, set), sk);
+    return key;
 }
 
 /* Begins a call with the load of `bytes`, which are drawn if they are NULL. */

@@ -53,10 +53,11 @@ INLINE int launch_verification(pqc_device *dev, pqc_algorithm set, const uint8_t
     dev->job.verifies = true;
     if (HAS(at, LENGTH_VARIES)) REG(dev, ARGUMENT) = sig_size;
     size_t loaded = HAS(at, IS_STREAMED) ? at->output.size : sig_size;
-    add_load(dev, at->output.offset, sig, loaded);
-    uint32_t mu = load_mu(dev, what);
+    bool follows_key = at->output.offset > at->public.offset;
+    if (!follows_key) add_load(dev, at->output.offset, sig, loaded);
+    add_early_start(dev, set, PQC_OPERATION_VERIFY, load_mu(dev, what));
     load(dev, &at->public, pk);
-    add_keyed_start(dev, set, PQC_OPERATION_VERIFY, mu);
+    if (follows_key) add_load(dev, at->output.offset, sig, loaded);
     send_subject(dev, at, what);
     if (HAS(at, IS_STREAMED))
         add_send_on(dev, PQC_STREAM_SIGNATURE, sig + loaded, sig_size - loaded, true);
@@ -78,8 +79,7 @@ INLINE int launch_signing(pqc_device *dev, pqc_algorithm set, uint8_t *sig, cons
         add_polls(dev, what->message.size);
     }
     if (HAS(at, HAS_DETERMINISTIC_FLAG)) REG(dev, ARGUMENT) = randomness == pqc_deterministic;
-    uint32_t key = load_private(dev, set, at, sk), mu = load_mu(dev, what);
-    add_keyed_start(dev, set, PQC_OPERATION_SIGN, key | mu);
+    uint32_t key = start_with_private(dev, set, at, PQC_OPERATION_SIGN, load_mu(dev, what), sk);
     send_subject(dev, at, what);
     if (HAS(at, IS_STREAMED))
         add_receive(dev, sig, at->longest);

@@ -32,3 +32,9 @@ int pqc_sw_kem_dot(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_po
                    size_t count);
 int pqc_sw_dsa_dot(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_poly *b,
                    size_t count);
+
+/* The inverse NTT of that sum, which the core keeps to itself in between. */
+int pqc_sw_kem_multiply(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_poly *b,
+                        size_t count);
+int pqc_sw_dsa_multiply(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_poly *b,
+                        size_t count);

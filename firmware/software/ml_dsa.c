@@ -56,13 +56,6 @@ static int ntt_each(pqc_device *dev, dsa_poly *d, const dsa_poly *a, size_t coun
     return PQC_OK;
 }
 
-/* The dot product, out of the NTT domain. */
-static int multiply(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_poly *b,
-                    size_t count) {
-    TRY(pqc_sw_dsa_dot(dev, d, a, b, count));
-    return pqc_sw_dsa_intt(dev, d, d);
-}
-
 static int matrix_row(pqc_device *dev, const parameters *p, dsa_poly *row, const uint8_t *rho,
                       unsigned i) {
     for (unsigned j = 0; j < p->l; j++)
@@ -174,7 +167,7 @@ static int keygen(pqc_device *dev, const parameters *p, workspace *w, uint8_t *p
     TRY(ntt_each(dev, s1, s1, p->l));
     for (size_t i = 0; i < p->k; i++) {
         TRY(matrix_row(dev, p, row, rho, i));
-        TRY(multiply(dev, t, row, s1, p->l));
+        TRY(pqc_sw_dsa_multiply(dev, t, row, s1, p->l));
         TRY(pqc_sw_dsa_sample(dev, p->secret_filter, s2, secret_seed, LONG_SEED, p->l + i));
         next = pqc_sw_pack(p->secret, next, s2);
         pqc_sw_dsa_add(t, t, s2);
@@ -212,7 +205,7 @@ static int check_key(pqc_device *dev, const parameters *p, workspace *w, uint8_t
     TRY(ntt_each(dev, s1, s1, p->l));
     for (size_t i = 0; i < p->k; i++, next += p->secret->size, t0 += pqc_sw_t0.size) {
         TRY(matrix_row(dev, p, row, pk, i));
-        TRY(multiply(dev, t, row, s1, p->l));
+        TRY(pqc_sw_dsa_multiply(dev, t, row, s1, p->l));
         damaged |= pqc_sw_unpack(p->secret, s2, next);
         pqc_sw_dsa_add(t, t, s2);
         t1 = pqc_sw_pack(&pqc_sw_t1, t1, t);
@@ -267,7 +260,7 @@ static int attempt(pqc_device *dev, const parameters *p, workspace *w, const sig
         TRY(pqc_sw_dsa_sample(dev, p->mask_filter, &s->y[j], w->seeds, LONG_SEED, kappa + j));
     TRY(ntt_each(dev, s->y_hat, s->y, p->l));
     for (size_t i = 0; i < p->k; i++) {
-        TRY(multiply(dev, &s->w[i], &s->matrix[i * p->l], s->y_hat, p->l));
+        TRY(pqc_sw_dsa_multiply(dev, &s->w[i], &s->matrix[i * p->l], s->y_hat, p->l));
         w1 = pqc_sw_pack(p->w1, w1, &s->w[i]);
     }
     TRY(hash_commitment(dev, p, w));
@@ -275,18 +268,18 @@ static int attempt(pqc_device *dev, const parameters *p, workspace *w, const sig
     TRY(sample_challenge(dev, p, c, w->challenge));
 
     for (size_t i = 0; i < p->k; i++) {
-        TRY(multiply(dev, product, c, &s->s2[i], 1));
+        TRY(pqc_sw_dsa_multiply(dev, product, c, &s->s2[i], 1));
         pqc_sw_dsa_sub(&s->w[i], &s->w[i], product);
         if (FOR_SET(p, low_bits_reach, &s->w[i], p->gamma2 - p->beta)) return REJECTED;
     }
     for (size_t j = 0; j < p->l; j++) {
-        TRY(multiply(dev, product, c, &s->s1[j], 1));
+        TRY(pqc_sw_dsa_multiply(dev, product, c, &s->s1[j], 1));
         pqc_sw_dsa_add(&s->y[j], &s->y[j], product);
         if (reaches(&s->y[j], p->gamma1 - p->beta)) return REJECTED;
     }
     unsigned hints = 0;
     for (size_t i = 0; i < p->k; i++) {
-        TRY(multiply(dev, product, c, &s->t0[i], 1));
+        TRY(pqc_sw_dsa_multiply(dev, product, c, &s->t0[i], 1));
         if (reaches(product, p->gamma2)) return REJECTED;
         hints += FOR_SET(p, make_hints, &s->w[i], product);
     }
@@ -359,7 +352,7 @@ int pqc_dsa_verify_mu(pqc_device *dev, pqc_algorithm set, const uint8_t *sig, si
         TRY(matrix_row(dev, p, row, pk, i));
         pqc_sw_unpack(&pqc_sw_t1, t1, pk + SEED + i * pqc_sw_t1.size);
         TRY(pqc_sw_dsa_ntt(dev, t1, t1));
-        TRY(multiply(dev, approx, row, z, p->l + 1));
+        TRY(pqc_sw_dsa_multiply(dev, approx, row, z, p->l + 1));
         for (; next < hints[p->omega + i]; next++)
             approx->c[hints[next]] = FOR_SET(p, use_hint, approx->c[hints[next]]);
         pqc_sw_pack(p->w1, w->commitment + PQC_MU_SIZE + i * p->w1->size, approx);

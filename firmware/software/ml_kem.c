@@ -98,8 +98,7 @@ static int keygen(pqc_device *dev, const parameters *p, workspace *w, uint8_t *p
 
 /* The inverse NTT of the product of the two vectors, plus noise. */
 static int noisy_product(pqc_device *dev, const parameters *p, workspace *w, unsigned nonce) {
-    TRY(pqc_sw_kem_dot(dev, &w->sum, w->polys + p->k, w->polys, p->k));
-    TRY(pqc_sw_kem_intt(dev, &w->sum, &w->sum));
+    TRY(pqc_sw_kem_multiply(dev, &w->sum, w->polys + p->k, w->polys, p->k));
     TRY(noise(dev, p->eta2, &w->noise, w->out + SEED, nonce));
     pqc_sw_kem_add(&w->sum, &w->sum, &w->noise);
     return PQC_OK;
@@ -143,8 +142,7 @@ static int decrypt(pqc_device *dev, const parameters *p, workspace *w, const uin
     unpack_vector(p, s, sk);
     for (size_t i = 0; i < p->k; i++) pqc_sw_unpack(p->u, &u[i], ct + i * p->u->size);
     for (size_t i = 0; i < p->k; i++) TRY(pqc_sw_kem_ntt(dev, &u[i], &u[i]));
-    TRY(pqc_sw_kem_dot(dev, &w->sum, s, u, p->k));
-    TRY(pqc_sw_kem_intt(dev, &w->sum, &w->sum));
+    TRY(pqc_sw_kem_multiply(dev, &w->sum, s, u, p->k));
     pqc_sw_unpack(p->v, &w->noise, ct + p->k * p->u->size);
     pqc_sw_kem_sub(&w->sum, &w->noise, &w->sum);
     pqc_sw_pack(&pqc_sw_d1, w->in, &w->sum);

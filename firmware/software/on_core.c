@@ -64,14 +64,20 @@ int pqc_sw_dsa_intt(pqc_device *dev, dsa_poly *d, const dsa_poly *a) {
 
 int pqc_sw_kem_dot(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_poly *b,
                    size_t count) {
-    TRY(pqc_poly_mul(dev, PQC_Q_3329, d, a, b));
-    for (size_t j = 1; j < count; j++) TRY(pqc_poly_mac(dev, PQC_Q_3329, d, &a[j], &b[j]));
-    return PQC_OK;
+    return pqc_poly_dot(dev, PQC_Q_3329, d, a, b, count, sizeof *a, false);
 }
 
 int pqc_sw_dsa_dot(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_poly *b,
                    size_t count) {
-    TRY(pqc_poly_mul(dev, PQC_Q_8380417, d, a, b));
-    for (size_t j = 1; j < count; j++) TRY(pqc_poly_mac(dev, PQC_Q_8380417, d, &a[j], &b[j]));
-    return PQC_OK;
+    return pqc_poly_dot(dev, PQC_Q_8380417, d, a, b, count, sizeof *a, false);
+}
+
+int pqc_sw_kem_multiply(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_poly *b,
+                        size_t count) {
+    return pqc_poly_dot(dev, PQC_Q_3329, d, a, b, count, sizeof *a, true);
+}
+
+int pqc_sw_dsa_multiply(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_poly *b,
+                        size_t count) {
+    return pqc_poly_dot(dev, PQC_Q_8380417, d, a, b, count, sizeof *a, true);
 }

@@ -122,3 +122,15 @@ int pqc_sw_dsa_dot(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_po
 }
 
 #endif
+
+int pqc_sw_kem_multiply(pqc_device *dev, kem_poly *d, const kem_poly *a, const kem_poly *b,
+                        size_t count) {
+    pqc_sw_kem_dot(dev, d, a, b, count);
+    return pqc_sw_kem_intt(dev, d, d);
+}
+
+int pqc_sw_dsa_multiply(pqc_device *dev, dsa_poly *d, const dsa_poly *a, const dsa_poly *b,
+                        size_t count) {
+    pqc_sw_dsa_dot(dev, d, a, b, count);
+    return pqc_sw_dsa_intt(dev, d, d);
+}

@@ -21,6 +21,7 @@ from .entropy.health import NOISE
 from .entropy.seeder import Seeder
 from .lib.streams import BYTES
 from .memory.buffer import Buffer
+from .memory.fence import EARLY, fence, keeps_pace, report
 from .memory.window import BUFFER_PORT, Window
 from .sequential.datapath import SequentialDatapath
 from .sequential.interpreter import SequentialInterpreter
@@ -50,6 +51,8 @@ class Core(wiring.Component):
         the clock edge.
     window : In
         The host's part of the buffer. See `Window.host`. It is closed while the core is busy.
+    early : In
+        For a DMA: see `EARLY`. Any other host leaves it unconnected.
     input : In
         A stream of `BYTES`, taken only while the status wants it. Each input ends with a piece
         marked `last`, which may be empty.
@@ -66,6 +69,7 @@ class Core(wiring.Component):
             {
                 "registers": In(CONTROL),
                 "window": In(BUFFER_PORT),
+                "early": In(EARLY),
                 "input": In(stream.Signature(BYTES)),
                 "output": Out(stream.Signature(BYTES)),
             }
@@ -109,6 +113,17 @@ class Core(wiring.Component):
 
         for initiator, target in zip(reads + writes, [*buffer.reads, *buffer.writes], strict=True):
             connect(m, initiator, target)
+        m.d.comb += [window.closed.eq(supervisor.busy), window.filling.eq(self.early.filling)]
+        if keeps_pace(config):
+            early, words = self.early, config.window_bytes // 8
+            for port, target in zip(datapath.reads, buffer.reads[1:], strict=False):
+                fence(m, early, words, port.request, target.request, port.request.payload)
+            for port, target in zip(datapath.writes, buffer.writes[1:], strict=False):
+                fence(m, early, words, port, target, port.payload.addr)
+            m.d.comb += window.shared.eq(early.sharing & supervisor.shareable)
+            report(m, early, datapath.writes, window.shared)
+        else:
+            m.d.comb += supervisor.held.eq(self.early.filling)
         connect(m, interpreter.engines, datapath.engines)
         connect(m, flipped(self.window), window.host)
         connect(m, flipped(self.input), datapath.input)
@@ -124,7 +139,6 @@ class Core(wiring.Component):
             supervisor.argument.eq(registers.argument),
             supervisor.window_refused.eq(window.refused),
             supervisor.wiping.eq(wiper.busy),
-            window.closed.eq(supervisor.busy),
             interpreter.from_queue.eq(supervisor.from_queue),
             interpreter.flag.eq(datapath.flag),
             interpreter.number.eq(datapath.number),

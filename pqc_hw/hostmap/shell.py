@@ -85,5 +85,6 @@ STEP = readable(
     Field("last", 1, "For `send`: these bytes end the stream."),
     Field("stream", 4, "For `send` and `pause`: the input stream."),
     Field("offset", 16, "For `load`, `store` and `wipe`: the address in the window."),
+    Field("early", 1, "For `start` and `store`: bytes move while the command runs."),
+    Field("wipe", 1, "For `store`: wipe what it has read, too."),
 )
-STEP_BYTES = 12

@@ -8,9 +8,10 @@ from cryptography.hazmat.primitives.asymmetric.mlkem import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pqc_hw import InvalidKeyError, UncheckedKey
+from pqc_hw import Accelerator, InvalidKeyError, UncheckedKey
+from pqc_hw.isa.machine import Machine
 
-from ..built_in import KEM_Q, KEMS
+from ..built_in import KEM_Q, KEMS, PROFILES
 from ..effort import few
 from ..oracles import KYBER, check_kem, flip, octets
 
@@ -24,6 +25,29 @@ each_set = pytest.mark.parametrize("p", KEMS, ids=lambda p: p.name)
 @given(seed=octets(64), randomness=octets(32))
 def test_against_kyber_py(hw, p, seed, randomness):
     check_kem(hw.ml_kem(p.name), seed, randomness)
+
+
+@pytest.mark.parametrize("profile", ["fast", "compact"])
+@each_set
+def test_each_word_of_an_output_is_written_once(monkeypatch, profile, p):
+    """The DMA takes a word as soon as it is written."""
+    config, words, write = PROFILES[profile], [], Machine.write
+
+    def note(machine, address, data):
+        words.extend(range(address // 8, (address + len(data) + 7) // 8))
+        write(machine, address, data)
+
+    def written(name):
+        region = range(p.window[name].address // 8, p.window[name].end // 8)
+        return sorted(word for word in words if word in region) == [*region]
+
+    with Accelerator(config=config, backend="model") as model:
+        kem = model.ml_kem(p.name)
+        monkeypatch.setattr(Machine, "write", note)
+        ek, _ = kem.keygen(SEED)
+        assert p.writes_once and written("private")
+        kem.encaps(ek)
+        assert written("ciphertext")
 
 
 @pytest.mark.parametrize(("size", "kind"), [(768, MLKEM768PrivateKey), (1024, MLKEM1024PrivateKey)])

@@ -132,7 +132,7 @@ def words_moved(scheme, operation):
     return (sizes[operation] + output) / 4
 
 
-def test_a_call_costs_the_core_three_cycles_a_word_and_800(console):
+def test_a_call_costs_the_core_a_cycle_a_word_and_a_little(console):
     rows = re.findall(r"^(\S+) +(.+?) +(\d+) +(\d+) +(\d+)$", console.run("pqc_bench"), re.M)
     table = {(group, name): [*map(int, cycles)] for group, name, *cycles in rows}
     assert all(core < by_dma < polled for core, by_dma, polled in table.values())
@@ -141,4 +141,6 @@ def test_a_call_costs_the_core_three_cycles_a_word_and_800(console):
     for scheme in ML_SCHEMES:
         for (group, operation), (core, by_dma, _) in table.items():
             if group == scheme.name:
-                assert by_dma <= core + 3 * words_moved(scheme, operation) + 800, (group, operation)
+                assert by_dma <= core + 1.25 * words_moved(scheme, operation) + 700, group
+    assert sum(row[1] for (group, _), row in table.items() if group == "ML-KEM-512") <= 6000
+    assert table["q=8380417", "ntt"][1] <= 1100

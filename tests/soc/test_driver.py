@@ -104,6 +104,10 @@ def test_errors_have_codes_and_leave_the_core_usable(run_c):
     )
 
 
+def test_a_key_leaves_as_it_is_made_and_a_signature_only_at_the_end(run_c):
+    run_c("early.c", sk=DSA.key_derive(PATTERN[:32])[1])
+
+
 def test_key_slots_and_kept_keys(run_c):
     (ek, _), (pk, sk) = KEM.key_derive(PATTERN[:64]), DSA.key_derive(PATTERN[:32])
     secret, ciphertext = KEM._encaps_internal(ek, PATTERN[:32])
@@ -179,7 +183,7 @@ def test_a_message_of_one_mebibyte_takes_linear_time(run_c):
     times = re.findall(r"(\d+) bytes: (\d+) cycles", output)
     assert len(times) == 3
     for size, cycles in times:  # the rest is signing itself, whose attempts vary
-        assert 0 < int(cycles) - 2.1 * int(size) / 4 < 60_000
+        assert 0 < int(cycles) - 1.05 * int(size) / 4 < 60_000
 
 
 @pytest.mark.slow

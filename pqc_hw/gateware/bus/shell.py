@@ -10,7 +10,7 @@ from ...hostmap import registers as core_map
 from ...hostmap.registers import Access
 from ...hostmap.shell import RECEIVE_NEXT, RECEIVED, REGISTERS, SEND, SEND_TAIL, STREAMS
 from ..core import has_noise, noise_port, pass_noise
-from ..lib.streams import arbitrate
+from ..memory.fence import keeps_pace
 from .dma import Dma
 from .stream_registers import StreamRegisters
 from .wishbone import WISHBONE, WindowBridge
@@ -40,6 +40,8 @@ class Shell(wiring.Component):
         stalls. While the DMA runs, it reads zero and writes nothing.
     memory : Out
         The DMA's way to memory. See `Dma.memory`.
+    burst : Out
+        See `Initiator`. A bus with only classic cycles leaves it unconnected.
     interrupt : Out
         High for as long as `notify` is set, the DMA is idle, and the core is idle or waits.
     noise : In
@@ -53,6 +55,7 @@ class Shell(wiring.Component):
                 "registers": In(SHELL_REGISTERS),
                 "window": In(WISHBONE),
                 "memory": Out(WISHBONE),
+                "burst": Out(1),
                 "interrupt": Out(1),
             }
             | noise_port(has_noise(core))
@@ -62,7 +65,7 @@ class Shell(wiring.Component):
         m = Module()
         m.submodules.core = core = self._core
         m.submodules.bridge = bridge = WindowBridge()
-        dma, streams = Dma(), StreamRegisters()
+        dma, streams = Dma(keeps_pace(core.config)), StreamRegisters()
         status, control = core.registers.status, core.registers.control
         stop = control.valid & (control.payload.abort | control.payload.zeroize)
         m.submodules.dma = ResetInserter(stop)(dma)
@@ -75,16 +78,16 @@ class Shell(wiring.Component):
 
         pass_noise(m, self, core)
         connect(m, dma.memory, flipped(self.memory))
-        connect(m, bridge.window.read, core.window.read)
-        arbitrate(m, [dma.wipe, bridge.window.write], core.window.write)
-        m.d.comb += dma.core_status.eq(status)
+        connect(m, dma.early, core.early)
+        connect(m, bridge.window, core.window)
+        m.d.comb += [dma.core_status.eq(status), self.burst.eq(dma.burst)]
         with m.If(dma.command.valid):
             connect(m, dma.command, core.registers.command)
 
         refusing = Signal()  # an answer takes two cycles, as the bridge's does
         m.d.sync += refusing.eq(self.window.cyc & self.window.stb & ~self.window.ack)
         with m.If(dma.status.busy):
-            connect(m, dma.window, bridge.bus)
+            connect(m, dma.window, core.window)
             connect(m, dma.input, core.input)
             connect(m, core.output, dma.output)
             m.d.comb += self.window.ack.eq(refusing & self.window.cyc & self.window.stb)

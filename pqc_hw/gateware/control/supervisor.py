@@ -59,14 +59,18 @@ class Supervisor(wiring.Component):
         Pulses with a `SCOPE`, for a scrub, an abort or a zeroize.
     wiping : In
         High from the cycle after that until the memories are clear.
+    held : In
+        An accepted command does not start while this is high.
     start : Out
-        Pulses with a `START`, 2 cycles after the command unless a scrub comes first.
+        Pulses with a `START`, 2 cycles after the command unless it has to wait.
     end : In
         Ends the command, if it is running.
     running : Out
         High from `start` through the cycle of `end`. The engines are held in reset otherwise.
     from_queue : Out
         The command runs the queue's program. It changes a cycle after a command is accepted.
+    shareable : Out
+        A command is running whose outputs are final as it writes them. A signature's are not.
     flush : Out
         Pulses to empty the queue: at the end of its program, or as `control` asks.
     busy : Out
@@ -88,10 +92,12 @@ class Supervisor(wiring.Component):
     window_refused: In(1)
     wipe: Out(stream.Signature(SCOPE, always_ready=True))
     wiping: In(1)
+    held: In(1)
     start: Out(stream.Signature(START, always_ready=True))
     end: In(stream.Signature(END, always_ready=True))
     running: Out(1)
     from_queue: Out(1)
+    shareable: Out(1)
     flush: Out(1)
     busy: Out(1)
     refused: Out(1)
@@ -134,7 +140,9 @@ class Supervisor(wiring.Component):
         memory = self._rom.memory
         slot_address = memory.keys + command.key_slot.shift_left(exact_log2(memory.slot_bytes))
         scalars = self.start.payload.scalars
+        is_final = self.from_queue | command.operation.matches(Operation.KEYGEN, Operation.ENCAPS)
         m.d.comb += [
+            self.shareable.eq(self.running & is_final),
             self.busy.eq(pending | self.running | self.wiping),
             scalars[0].eq(self.argument),
             scalars[1].eq(command.external_mu & ~self.from_queue),
@@ -166,7 +174,7 @@ class Supervisor(wiring.Component):
         with m.If(pending & (self.from_queue | erases) & dirty):
             m.d.comb += self.wipe.valid.eq(1)
             m.d.sync += dirty.eq(0)
-        with m.Elif(pending & ~self.wiping):
+        with m.Elif(pending & ~self.wiping & ~self.held):
             m.d.sync += [pending.eq(0), self.cycles.eq(1)]
             with m.If(~supported & ~self.from_queue):
                 m.d.sync += self.fault.eq(Fault.UNSUPPORTED)

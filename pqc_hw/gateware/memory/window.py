@@ -4,6 +4,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..lib.expressions import at_least
 from ..lib.streams import fires
 from .buffer import READ_PORT, WRITE_PORT
 
@@ -32,13 +33,17 @@ class Window(wiring.Component):
         The accesses that are allowed, in the same cycle.
     closed : In
         None is allowed while this is high.
+    shared, filling : In
+        Reads are allowed all the same, and writes.
     refused : Out
-        High in each cycle in which the host asks while it is closed.
+        High in each cycle in which it turns the host away for being closed.
     """
 
     host: In(BUFFER_PORT)
     buffer: Out(BUFFER_PORT)
     closed: In(1)
+    shared: In(1)
+    filling: In(1)
     refused: Out(1)
 
     def __init__(self, words: int) -> None:
@@ -48,11 +53,14 @@ class Window(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         host, buffer = self.host, self.buffer
-        for outer, inner, address in (
-            (host.read.request, buffer.read.request, host.read.request.payload),
-            (host.write, buffer.write, host.write.payload.addr),
+        for outer, inner, address, opened in (
+            (host.read.request, buffer.read.request, host.read.request.payload, self.shared),
+            (host.write, buffer.write, host.write.payload.addr, self.filling),
         ):
-            allowed = ~self.closed & (address < self._words)
+            closed = self.closed & ~opened
+            allowed = ~closed & ~at_least(address, self._words)
+            with m.If(closed & outer.valid):
+                m.d.comb += self.refused.eq(1)
             m.d.comb += [
                 inner.valid.eq(outer.valid & allowed),
                 inner.payload.eq(outer.payload),
@@ -66,6 +74,5 @@ class Window(wiring.Component):
             host.read.response.valid.eq(answer.valid | denied),
             # The buffer's data lines also carry the other clients' words.
             host.read.response.payload.eq(Mux(answer.valid, answer.payload, 0)),
-            self.refused.eq(self.closed & (host.read.request.valid | host.write.valid)),
         ]
         return m

@@ -23,6 +23,7 @@ class MlKemScheme(KemParams):
     units = (UNIT,)
     profiles = ("fast", "asic", "compact", "small", "tiny")
     keeps_keys = True
+    writes_once = True
     answer = acvp.answer
     could_have_made = keys.is_not_a_key
 

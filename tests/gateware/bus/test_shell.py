@@ -10,10 +10,13 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 from hypothesis import strategies as st
 
+from pqc_hw import Config
+from pqc_hw.gateware.bus.initiator import PAGE, TURN
 from pqc_hw.gateware.bus.shell import Shell
 from pqc_hw.gateware.control.interface import CONTROL as REGISTER_PORTS
 from pqc_hw.gateware.lib.streams import BYTES
 from pqc_hw.gateware.memory.buffer import Buffer
+from pqc_hw.gateware.memory.fence import EARLY
 from pqc_hw.gateware.memory.window import BUFFER_PORT
 from pqc_hw.hostmap.registers import CONTROL
 from pqc_hw.hostmap.shell import DMA_STATUS, SEND_TAIL, STEP, STREAMS, Action, DmaError
@@ -21,7 +24,7 @@ from pqc_hw.isa.status import Fault, Want
 
 from ..harness import CYCLE, Bench, paced, put, seeded, transfers, watch
 
-WINDOW, MEMORY, LIST = 512, 1024, 768  # bytes of each, and where the steps go
+WINDOW, MEMORY, LIST = 1024, 1024, 768  # bytes of each, and where the steps go
 COMMAND = 0x1234
 
 
@@ -29,14 +32,14 @@ class StandIn(wiring.Component):
     """A real buffer. The test plays the rest of the core."""
 
     def __init__(self, width):
-        self._width = width
+        self.config = Config(buffer_width=width)
         piece = stream.Signature(BYTES)
-        ports = {"registers": In(REGISTER_PORTS), "window": In(BUFFER_PORT)}
+        ports = {"registers": In(REGISTER_PORTS), "window": In(BUFFER_PORT), "early": In(EARLY)}
         super().__init__(ports | {"input": In(piece), "output": Out(piece)})
 
     def elaborate(self, platform):
         m = Module()
-        m.submodules.buffer = buffer = Buffer(WINDOW // 8, self._width, 1, 1)
+        m.submodules.buffer = buffer = Buffer(WINDOW // 8, self.config.buffer_width, 1, 1)
         connect(m, flipped(self.window.read), buffer.reads[0])
         connect(m, flipped(self.window.write), buffer.writes[0])
         return m
@@ -57,20 +60,29 @@ def memory_with(rng, *steps):
     return bytearray(rng.randbytes(LIST) + b"".join([*steps, step(Action.END)]).ljust(256, b"\0"))
 
 
-def serve_memory(bus, memory, rng):
-    """A target that answers late, and with an error past its end."""
+def serve_memory(shell, memory, rng):
+    """A target that answers late, and with an error past its end.
+
+    It holds a burst to its promise, and may answer the rest of one with no delay.
+    """
+    bus = shell.memory
 
     async def task(ctx):
-        pace, request = paced(rng), (bus.adr, bus.we, bus.sel, bus.dat_w)
+        pace, request = paced(rng), (bus.adr, bus.we, bus.sel, shell.burst, bus.dat_w)
+        promised = None
         while True:
-            *_, asked, word, we, sel, data = await ctx.tick().sample(bus.cyc & bus.stb, *request)
-            if not asked:
-                continue
-            while not next(pace):
+            asked, *seen = (ctx.get(each) for each in (bus.cyc & bus.stb, *request))
+            word, we, sel, burst, data = seen
+            if promised and ctx.get(shell.registers.dma_status[0]):
+                assert asked and (word, we) == promised and word % PAGE
+            if not (asked and promised):
                 await ctx.tick()
-            if not ctx.get(bus.cyc):
+            while asked and not next(pace):
+                await ctx.tick()
+            promised = None
+            if not (asked and ctx.get(bus.cyc)):
                 continue
-            assert [ctx.get(each) for each in request[:3]] == [word, we, sel]
+            assert [ctx.get(each) for each in request[: 4 + we]] == seen[: 4 + we]
             answer = bus.ack if 4 * word < len(memory) else bus.err
             for lane in range(4):
                 if we and sel >> lane & 1 and answer is bus.ack:
@@ -79,6 +91,7 @@ def serve_memory(bus, memory, rng):
             ctx.set(answer, 1)
             await ctx.tick()
             ctx.set(answer, 0)
+            promised = (word + 1, we) if burst and answer is bus.ack else None
 
     return task
 
@@ -108,7 +121,7 @@ def run_list(memory, rng, *play, width=64):
         await ctx.tick().until(~shell.registers.dma_status[0])
         return DMA_STATUS.unpack(ctx.get(shell.registers.dma_status))["error"]
 
-    return bench.run(host, *play, background=[serve_memory(shell.memory, memory, rng)])
+    return bench.run(host, *play, background=[serve_memory(shell, memory, rng)])
 
 
 async def accept_command(ctx, core):
@@ -187,6 +200,83 @@ def test_a_wipe_clears_whole_words_and_no_more(size, rng):
     expected[8 : 8 + cleared] = bytes(cleared)
     run_list(memory, rng, width=16)
     assert memory == expected
+
+
+@pytest.mark.parametrize("width", [16, 64])
+@seeded(10, target=places, size=st.integers(0, 48))
+def test_a_store_may_wipe_what_it_has_read(width, target, size, rng):
+    memory = memory_with(
+        rng,
+        step(Action.LOAD, 0, 64),
+        step(Action.STORE, 100 + target, size, offset=8, wipe=1),
+        step(Action.STORE, 500, 8),
+        step(Action.WIPE),
+        step(Action.STORE, 0, 64),
+    )
+    expected, cleared = memory.copy(), size + -size % 8
+    expected[100 + target : 100 + target + size] = memory[8 : 8 + size]
+    expected[500:508] = memory[:8]
+    expected[8 : 8 + cleared] = bytes(cleared)
+    run_list(memory, rng, width=width)
+    assert memory == expected
+
+
+@pytest.mark.parametrize("offset", [8, 0xFFFC])
+@seeded(3)
+def test_early_loads_only_ever_move_up_the_window(offset, rng):
+    """The third would go back, or wrap around, to a word that the command may have read."""
+    _, shell, core = system(64)
+    memory = memory_with(
+        rng,
+        step(Action.START, COMMAND, early=1),
+        step(Action.LOAD, 0, 20, offset=8),
+        step(Action.LOAD, 40, 30, offset=28),
+        step(Action.LOAD, 0, 16, offset=offset),
+    )
+    write, early = core.window.write, core.early
+
+    async def play(ctx):
+        await accept_command(ctx, core)
+        filled = []
+        while ctx.get(early.filling):
+            if ctx.get(write.valid):
+                filled.append(ctx.get(write.payload.addr))
+                assert ctx.get(early.frontier) == filled[-1]
+            await ctx.tick()
+        for _ in range(20):
+            assert not ctx.get(early.filling)
+            await ctx.tick()
+        assert ctx.get(shell.registers.dma_status[0]) or offset > WINDOW
+        ctx.set(core.registers.status, {"busy": 0})
+        return filled
+
+    error, filled = run_list(memory, rng, play)
+    assert error == DmaError.NONE
+    assert filled == sorted(filled)
+    assert {*filled} - {offset // 8} == {*range(1, 8)} - {offset // 8}
+
+
+@pytest.mark.parametrize("fault", [Fault.NONE, Fault.UNREDUCED])
+@seeded(4, written=st.integers(0, 5))
+def test_an_early_store_stays_behind_the_program(fault, written, rng):
+    core = system(64)[2]
+    steps = step(Action.START, COMMAND), step(Action.STORE, 400, 64, early=1)
+    memory = memory_with(rng, step(Action.LOAD, 0, 64), *steps)
+    before = memory.copy()
+
+    async def play(ctx):
+        await accept_command(ctx, core)
+        await ctx.tick().repeat(150)
+        for word in [7, *range(written + 1), 20, written + 2]:
+            await strobe(ctx, core.early.written, word)
+        await ctx.tick().repeat(300)
+        assert memory[400 : 400 + 8 * written] == before[: 8 * written]
+        ctx.set(core.registers.status, {"fault": fault})
+        return memory.copy()
+
+    _, halfway = run_list(memory, rng, play)
+    assert halfway[408 + 8 * written :] == before[408 + 8 * written :]
+    assert memory == (halfway if fault else before[:400] + before[:64] + before[464:])
 
 
 @seeded(20, requests=st.lists(st.integers(0, 1), max_size=4), first=sizes, size=sizes, room=sizes)
@@ -279,9 +369,11 @@ def test_a_bus_error_ends_the_list(action, rng):
     assert memory[:LIST] == expected
 
 
-def test_a_copy_takes_two_cycles_a_word_and_lets_others_at_the_bus():
+@pytest.mark.parametrize("action", [Action.LOAD, Action.STORE])
+def test_a_copy_takes_a_cycle_a_word_and_lets_others_at_the_bus(action):
     bench, shell, _ = system(64)
-    memory = bytearray(LIST) + step(Action.LOAD, 0, WINDOW) + step(Action.END)
+    steps = step(action, 4 * PAGE - 100, 800, wipe=1) + step(Action.END)
+    memory = (bytearray(LIST) + steps).ljust(2 * 4 * PAGE, b"\0")
     acknowledged, released = [], []
 
     async def host(ctx):
@@ -291,11 +383,12 @@ def test_a_copy_takes_two_cycles_a_word_and_lets_others_at_the_bus():
         await ctx.tick().until(~shell.registers.dma_status[0])
 
     watches = watch(acknowledged, shell.memory.ack), watch(released, ~shell.memory.cyc, CYCLE)
-    bench.run(host, background=[serve_memory(shell.memory, memory, None), *watches])
+    bench.run(host, background=[serve_memory(shell, memory, None), *watches])
     first, *_, last = acknowledged[3:-3]
     pauses = [cycle for cycle in released if first < cycle < last]
-    assert len(pauses) == WINDOW // 4 // 64
-    assert last - first == 2 * (WINDOW // 4 - 1) + len(pauses)
+    assert len(acknowledged) == 206
+    assert len(pauses) == 1 and pauses[0] - first <= TURN
+    assert last - first <= 204
 
 
 def test_abort_stops_a_dma_that_nothing_answers():

@@ -7,6 +7,25 @@
     CHECK(same(d, expected, sizeof a));                 \
     expected += sizeof a;
 
+/* More terms than one program takes. They are in turn `a` and `b`, times `b` and `a`. */
+static void dot_product(uint8_t *d, uint8_t *expected, const uint8_t *x, const uint8_t *y) {
+    enum { TERMS = 9, STRIDE = sizeof a + 8 };
+    uint32_t *terms = room((TERMS + 1) * STRIDE), *next = terms;
+    for (size_t n = 0; n <= TERMS; n++, next += STRIDE / 4)
+        for (size_t i = 0; i < sizeof a / 4; i++) next[i] = ((const uint32_t *)(n % 2 ? y : x))[i];
+
+    OK(pqc_poly_dot(dev, Q, d, terms, terms + STRIDE / 4, 2, STRIDE, true));
+    SAME(d, twice_the_product);
+    OK(pqc_poly_dot(dev, Q, expected, terms, terms + STRIDE / 4, 4, STRIDE, false));
+    OK(pqc_poly_add(dev, Q, expected, expected, expected));
+    OK(pqc_poly_mac(dev, Q, expected, x, y));
+    OK(pqc_poly_dot(dev, Q, terms, terms, terms + STRIDE / 4, TERMS, STRIDE, false));
+    CHECK(same(terms, expected, sizeof a));
+    CHECK(window_is_clear(0, 8 * sizeof a));
+    MISUSED(pqc_poly_dot(dev, Q, d, terms, terms, 2, sizeof a + 4, false));
+    MISUSED(pqc_poly_dot(dev, Q, d, terms, terms, 0, STRIDE, false));
+}
+
 static void test(void) {
     uint8_t *d = room(sizeof a), *x = room(sizeof a), *y = room(sizeof a);
     const uint8_t *expected = samples;
@@ -23,6 +42,7 @@ static void test(void) {
     OK(pqc_intt(dev, Q, d, d));
     SAME(d, twice_the_product);
     CHECK(pqc_ntt(dev, 5, d, a) == PQC_ERROR_ARGUMENT);
+    dot_product(d, room(sizeof a), x, y);
 
     EACH_SAMPLER(CALL_SAMPLER)
     OK(pqc_shake(dev, PQC_SHAKE128, d, sizeof squeezed, a, sizeof a));
