@@ -33,7 +33,6 @@ struct Context : VerilatedContext {
 struct Core {
   Context context;
   Vtop top{&context};
-  bool recording = false;
   Probes mask{}, before{};
   std::vector<uint8_t> samples, noise;
   size_t next_noise = 0;
@@ -54,9 +53,9 @@ struct Core {
     if (top.noise_valid) top.noise_sample = noise[next_noise++ % noise.size()];
     top.clk = 0;
     top.eval();
-    if (recording) watch();
     top.clk = 1;
     top.eval();
+    if (top.recording) watch();
   }
   void tick_until_window_ready() {
     for (settle(); !top.window_ready;) tick();
@@ -161,8 +160,13 @@ EXPORT void core_set_noise(Core *core, const uint8_t *samples, size_t count) {
 
 // Every register and memory of the simulation, as plain bytes for tests to compare and restore.
 EXPORT size_t core_state(Core *core, void **state) {
+#if __has_include("Vtop_scratch.h")  // a levelised design, which is otherwise all in its root
+  *state = core->top.rootp;
+  return sizeof *core->top.rootp;
+#else
   *state = core->top.rootp->vlSymsp;
   return sizeof(Vtop__Syms);
+#endif
 }
 
 EXPORT size_t probes_size() { return sizeof(Probes); }
@@ -170,7 +174,7 @@ EXPORT size_t probes_size() { return sizeof(Probes); }
 EXPORT void core_record(Core *core, const uint8_t *mask) {
   for (size_t n = 0; n < PROBE_WORDS; n++) core->mask[n] = load(mask + 4 * n, 4);
   core->before = {};
-  core->recording = core->mask != Probes{};
+  core->top.recording = core->mask != Probes{};
   core->samples = std::vector<uint8_t>();
 }
 

@@ -1,182 +1,158 @@
-"""The gateware on Amaranth's simulator. `harness.cpp` drives it alike, cycle for cycle."""
+"""The gateware in pure Python. `harness.cpp` drives it alike, cycle for cycle."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from itertools import cycle
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Any, TypeVar
-
-from amaranth import Cat
-from amaranth.sim import Simulator
+from typing import Concatenate, ParamSpec, TypeVar
 
 from ..config import Config
-from ..gateware.probes import ProbedCore
 from ..hostmap.registers import Register
+from .pysim_build import simulator
 from .simulation import STALL_LIMIT, Simulation, noise_model, stalled
 
 _T = TypeVar("_T")
+_P = ParamSpec("_P")
+
+
+def _whole(
+    method: Callable[Concatenate["PysimBackend", _P], _T],
+) -> Callable[Concatenate["PysimBackend", _P], _T]:
+    """Runs in a thread of its own, where Ctrl-C cannot leave a cycle half done."""
+
+    @wraps(method)
+    def call(self: "PysimBackend", /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        outcome: SimpleQueue[_T | BaseException] = SimpleQueue()
+
+        def simulate() -> None:
+            try:
+                with self._simulating:
+                    if (
+                        self._awaited is outcome
+                    ):  # else its caller was interrupted, and has moved on
+                        outcome.put(method(self, *args, **kwargs))
+            except BaseException as error:
+                outcome.put(error)
+
+        self._awaited = outcome
+        Thread(target=simulate, daemon=True).start()
+        if isinstance(result := outcome.get(), BaseException):
+            raise result
+        return result
+
+    return call
 
 
 class PysimBackend(Simulation):
     name = "pysim"
-    patience = 256
+    patience = 4096
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self._top = ProbedCore(config.without_gate_cells())
-        self._simulator = Simulator(self._top)
-        self._simulator.add_clock(1e-6)
-        self._simulator.add_testbench(self._serve)
-        self._simulator.add_process(self._watch)
+        self._inputs, running = simulator(config.without_gate_cells())
+        self._output = running.send
+        self._noise: Iterator[int] = iter(())
         if config.entropy:
             self.set_noise(noise_model())
-            self._simulator.add_process(self._make_noise)
-        self._mask = 0
-        self._samples: list[int] = []
-        self._request: Callable[[Any], Awaitable[Any]] | None = None
-        self._answer: Any = None
+        self.record(0)
         self._simulating = Lock()
         self._awaited: object = None
 
-    async def _serve(self, ctx: Any) -> None:
-        while True:
-            if self._request:
-                self._answer = await self._request(ctx)
-                self._request = None
-            await ctx.delay(0)  # time stands still between requests
+    def _tick(self) -> None:
+        inputs = self._inputs
+        inputs.noise_sample = next(self._noise, 0)
+        inputs.recording = recording = bool(self._mask)
+        self._output(None)
+        if recording and (probes := self._output("probes")) & self._mask != self._before:
+            self._samples.append(probes)
+            self._before = probes & self._mask
 
-    async def _watch(self, ctx: Any) -> None:
-        before = 0
-        async for _, _, probes in ctx.tick().sample(self._top.probes):
-            if self._mask and probes & self._mask != before:
-                self._samples.append(probes)
-            before = probes & self._mask
-
-    async def _make_noise(self, ctx: Any) -> None:
-        async for _ in ctx.tick():
-            sample = next(self._noise, None)
-            ports = Cat(self._top.noise_valid, self._top.noise_sample)
-            ctx.set(ports, 0 if sample is None else 1 | sample << 1)
+    def _tick_until_window_ready(self) -> None:
+        while not self._output("window_ready"):
+            self._tick()
+        self._tick()
 
     def set_noise(self, samples: Sequence[int]) -> None:
-        self._noise = cycle(samples)
+        self._noise, self._inputs.noise_valid = cycle(samples), bool(samples)
 
     def record(self, mask: int) -> None:
-        self._mask, self._samples = mask, []
+        self._samples: list[int] = []
+        self._mask, self._before = mask, 0
 
     def recorded(self) -> list[int]:
         samples = self._samples
         self.record(0)
         return samples
 
-    def _run(self, request: Callable[[Any], Awaitable[_T]]) -> _T:
-        """In a thread of its own, where Ctrl-C cannot leave a time step half done."""
-        errors: SimpleQueue[BaseException | None] = SimpleQueue()
-
-        def simulate() -> None:
-            try:
-                with self._simulating:
-                    if self._awaited is errors:  # else its caller was interrupted, and has moved on
-                        self._request = request
-                        while self._request is not None:
-                            self._simulator.advance()
-                errors.put(None)
-            except BaseException as error:
-                errors.put(error)
-
-        self._awaited = errors
-        Thread(target=simulate, daemon=True).start()
-        if error := errors.get():
-            raise error
-        return self._answer
-
+    @_whole
     def read(self, register: Register) -> int:
-        async def read(ctx: Any) -> int:
-            ctx.set(self._top.index, register.index)
-            value = ctx.get(self._top.read_data)
-            await ctx.tick()
-            return value
+        self._inputs.index = register.index
+        value = self._output("read_data")
+        self._tick()
+        return value
 
-        return self._run(read)
-
+    @_whole
     def write(self, register: Register, value: int) -> None:
-        async def write(ctx: Any) -> None:
-            top = self._top
-            fields = 1 | value << 1 | register.index << 33
-            ctx.set(Cat(top.write, top.write_data, top.index), fields)
-            await ctx.tick()
-            ctx.set(top.write, 0)
+        inputs = self._inputs
+        inputs.index, inputs.write_data, inputs.write = register.index, value & 0xFFFF_FFFF, 1
+        self._tick()
+        inputs.write = 0
 
-        self._run(write)
-
+    @_whole
     def read_window(self, address: int, size: int) -> bytes:
-        async def read(ctx: Any) -> bytes:
-            top, words = self._top, []
-            for word in range(address // 8, (address + size) // 8):
-                ctx.set(Cat(top.window_read, top.window_address), 1 | word << 1)
-                await ctx.tick().until(top.window_ready)
-                if not ctx.get(top.window_valid):
-                    ctx.set(top.window_read, 0)
-                    while not ctx.get(top.window_valid):
-                        await ctx.tick()
-                words.append(ctx.get(top.window_read_data).to_bytes(8, "little"))
-            ctx.set(top.window_read, 0)
-            return b"".join(words)
+        inputs, data = self._inputs, bytearray()
+        for word in range(address // 8, (address + size) // 8):
+            inputs.window_address, inputs.window_read = word, 1
+            self._tick_until_window_ready()
+            inputs.window_read = 0
+            while not self._output("window_valid"):
+                self._tick()
+            data += self._output("window_read_data").to_bytes(8, "little")
+        return bytes(data)
 
-        return self._run(read)
-
+    @_whole
     def write_window(self, address: int, data: bytes) -> None:
-        async def write(ctx: Any) -> None:
-            top = self._top
-            ctx.set(top.window_write, 1)
-            for offset in range(0, len(data), 8):
-                word = int.from_bytes(data[offset : offset + 8], "little")
-                fields = word | (address + offset) // 8 << 64
-                ctx.set(Cat(top.window_write_data, top.window_address), fields)
-                await ctx.tick().until(top.window_ready)
-            ctx.set(top.window_write, 0)
+        inputs = self._inputs
+        inputs.window_write = 1
+        for offset in range(0, len(data), 8):
+            inputs.window_address = (address + offset) // 8
+            inputs.window_write_data = int.from_bytes(data[offset : offset + 8], "little")
+            self._tick_until_window_ready()
+        inputs.window_write = 0
 
-        self._run(write)
-
+    @_whole
     def send(self, data: bytes, last: bool) -> None:
-        async def send(ctx: Any) -> int:
-            top, left = self._top, STALL_LIMIT
-            ctx.set(top.input_valid, 1)
-            for offset in range(0, max(len(data), 1), 8):
-                piece = data[offset : offset + 8]
-                ends = last and offset + 8 >= len(data)
-                fields = int.from_bytes(piece, "little") | len(piece) << 64 | ends << 68
-                ctx.set(Cat(top.input_data, top.input_size, top.input_last), fields)
-                left = STALL_LIMIT
-                while left and ctx.get(top.input_wanted) and not ctx.get(top.input_ready):
-                    await ctx.tick()
-                    left -= 1
-                if not (left and ctx.get(top.input_wanted)):
-                    break
-                await ctx.tick()
-            ctx.set(top.input_valid, 0)
-            return left
-
-        if not self._run(send):
+        inputs, output, left = self._inputs, self._output, STALL_LIMIT
+        inputs.input_valid = 1
+        for offset in range(0, max(len(data), 1), 8):
+            piece = data[offset : offset + 8]
+            inputs.input_data, inputs.input_size = int.from_bytes(piece, "little"), len(piece)
+            inputs.input_last = last and offset + 8 >= len(data)
+            left = STALL_LIMIT
+            while left and output("input_wanted") and not output("input_ready"):
+                self._tick()
+                left -= 1
+            if not (left and output("input_wanted")):
+                break
+            self._tick()
+        inputs.input_valid = 0
+        if not left:
             raise stalled()
 
+    @_whole
     def receive(self, limit: int) -> bytes:
-        async def receive(ctx: Any) -> bytes:
-            top, data = self._top, bytearray()
-            ctx.set(top.output_ready, 1)
-            while len(data) < limit and ctx.get(top.output_valid):
-                data += ctx.get(top.output_data).to_bytes(8, "little")[: ctx.get(top.output_size)]
-                await ctx.tick()
-            ctx.set(top.output_ready, 0)
-            return bytes(data)
+        output, data = self._output, bytearray()
+        self._inputs.output_ready = 1
+        while len(data) < limit and output("output_valid"):
+            data += output("output_data").to_bytes(8, "little")[: output("output_size")]
+            self._tick()
+        self._inputs.output_ready = 0
+        return bytes(data)
 
-        return self._run(receive)
-
+    @_whole
     def wait(self, cycles: int) -> None:
-        async def wait(ctx: Any) -> None:
-            for _ in range(cycles):
-                if ctx.get(self._top.attention):
-                    return
-                await ctx.tick()
-
-        self._run(wait)
+        for _ in range(cycles):
+            if self._output("attention"):
+                return
+            self._tick()

@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from ..config import Config
 from ..errors import ToolError
 
 _HARNESS = Path(__file__).with_name("harness.cpp")
-_TOP, _LIBRARY = "top.v", "core.so"
+_TOP, _OPTIONS, _LIBRARY = "top.v", "top.f", "core.so"
 _TOOLS = {"verilator": ["verilator"], "make": ["make"], "a C++ compiler": ["g++", "c++", "clang++"]}
 
 
@@ -26,10 +28,11 @@ def library(config: Config, registers: bool = False) -> Path:
     With `registers`, its probes are those of an `ExposedCore`.
     """
     design = design_digest(config), registers
-    verilog = cached("cores", design, partial(_generate, config, registers), kept=32) / _TOP
+    generated = cached("cores", design, partial(_generate, config, registers), kept=32)
+    sources = [generated / _TOP, generated / _OPTIONS, _HARNESS]
     # Most edits to the sources leave the Verilog as it was, and so the long compilation is saved.
-    inputs = [path.read_bytes() for path in (verilog, _HARNESS, Path(__file__))]
-    return cached("verilator", inputs, partial(_compile, verilog), kept=32) / _LIBRARY
+    inputs = [path.read_bytes() for path in (*sources, Path(__file__))]
+    return cached("verilator", inputs, partial(_compile, sources), kept=32) / _LIBRARY
 
 
 def _require_tools() -> None:
@@ -42,23 +45,35 @@ def _require_tools() -> None:
 
 def _generate(config: Config, registers: bool, directory: Path) -> None:
     _require_tools()
-    from ..gateware.export import to_verilog
+    verilog, options = _verilog(config, registers)
+    (directory / _TOP).write_text(verilog)
+    (directory / _OPTIONS).write_text(" ".join(options))
+
+
+def _verilog(config: Config, registers: bool) -> tuple[str, Sequence[str]]:
+    """With Verilator's options. A clock gate cell, or a user's `Print`, needs Yosys's Verilog."""
+    from ..gateware import export
     from ..gateware.probes import ExposedCore, ProbedCore
+    from .levelised.netlist import Unsupported, levelise
+    from .levelised.verilog import OPTIONS, to_verilog
 
+    top = ExposedCore if registers else ProbedCore
+    if config == config.without_gate_cells():
+        with suppress(Unsupported):
+            return to_verilog(levelise(top(config)), "top"), OPTIONS
     # Verilator recomputes all that depends on an input at every step, so leave out the reset.
-    top = ExposedCore(config) if registers else ProbedCore(config)
-    (directory / _TOP).write_text(to_verilog(top, "top", reset=False))
+    return export.to_verilog(top(config), "top", reset=False), ()
 
 
-def _compile(verilog: Path, directory: Path) -> None:
+def _compile(sources: list[Path], directory: Path) -> None:
     _require_tools()
     # Not in the cache itself, since make cannot work in a path with a space.
     # After an interruption, a compiler may still be writing there.
     with tempfile.TemporaryDirectory(prefix="pqc-hw-", ignore_cleanup_errors=True) as work:
-        for source in (verilog, _HARNESS):
+        for source in sources:
             shutil.copy(source, work)
         shared = ["-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"]
-        options = ["--top-module", "top", *shared, _TOP, _HARNESS.name]
+        options = ["--top-module", "top", *shared, "-f", _OPTIONS, _TOP, _HARNESS.name]
         shutil.copy(verilate(Path(work), _LIBRARY, options), directory)
 
 

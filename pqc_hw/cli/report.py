@@ -92,10 +92,10 @@ def _cells(result: Result, mhz: float | None) -> dict[str, str]:
 
 
 def warn_if_slow(backend: str, seconds: float) -> None:
-    """Before work that would take about `seconds` on Amaranth's simulator."""
+    """Before work that would take about `seconds` on `pysim`."""
     backend, advice = resolve(backend), ""
     if backend == "pysim":
-        advice = " The verilator backend is hundreds of times faster; see `pqc-hw doctor`."
+        advice = " The verilator backend is far faster; see `pqc-hw doctor`."
     elif backend != "verilator" or (seconds := seconds / VERILATOR_SPEEDUP) < _LONG:
         return
     units = ((86400, "day"), (3600, "hour"), (60, "minute"))

@@ -24,7 +24,7 @@ from .progress import Progress, reporting
 class Accelerator:
     """One core, built from a named `profile` or a `config`, and running on `backend`.
 
-    The backends are `pysim` (Amaranth's simulator), `verilator`, `model` (no gateware, and no
+    The backends are `pysim` (the gateware in Python), `verilator`, `model` (no gateware, and no
     cycle counts), and `auto`: Verilator where it is installed, else `pysim`. A board is
     `serial:PORT`, and knows its own Config.
 

@@ -10,7 +10,7 @@ from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
 from amaranth.hdl import Fragment
 from amaranth.hdl._xfrm import LHSMaskCollector
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
 from ..config import Config
 from ..isa.definition import HASH
@@ -141,6 +141,10 @@ def _blocked(*streams: Any) -> Value:
     return any_of(each.valid & ~each.ready for each in streams)
 
 
+def _members(core: DirectCore, width: int) -> dict[str, wiring.Member]:
+    return {**core.signature.members, "recording": In(1), "probes": Out(width)}
+
+
 def _wrap(outer: wiring.Component, core: DirectCore, fragment: Fragment) -> Module:
     """`core`, which `fragment` was elaborated from, behind the same ports of `outer`."""
     m = Module()
@@ -157,19 +161,23 @@ class ProbedCore(wiring.Component):
 
     Members
     -------
+    recording : In
+        While this is low the probes stand still, and cost a simulator nothing.
     probes : Out
-        This cycle's `PROBES`, as a plain number.
+        The `PROBES` of the last cycle of `recording`, as a plain number.
     """
 
     def __init__(self, config: Config) -> None:
         self._config, self._core = config, DirectCore(config)
-        super().__init__({**self._core.signature.members, "probes": Out(PROBES.size)})
+        super().__init__(_members(self._core, PROBES.size))
 
     def elaborate(self, platform: object) -> Module:
         fragment = Fragment.get(self._core, platform)
         m, parts = _wrap(self, self._core, fragment), _parts(fragment)
         m.submodules.probes = taps = Module()
-        probes = PROBES(self.probes)
+        probes = Signal(PROBES)
+        with taps.If(self.recording):
+            taps.d.sync += self.probes.eq(probes)
         attach = _attach_sequential if self._config.sequential else _attach_engines
         engines = dict(zip(self._config.instructions.engines, probes.engines, strict=False))
         decode, word, position = attach(taps, probes, engines, parts)
@@ -249,8 +257,10 @@ class ExposedCore(wiring.Component):
 
     Members
     -------
+    recording : In
+        As in a `ProbedCore`.
     probes : Out
-        A `HEADER`, and then the value that every register has in this cycle.
+        A `HEADER`, and then the value that every register had, in the last cycle of `recording`.
     """
 
     def __init__(self, config: Config) -> None:
@@ -267,7 +277,7 @@ class ExposedCore(wiring.Component):
                     group += [signal[start:stop] for signal, start, stop in driven.chunks()]
         self._groups = [Cat(group) for group in groups.values()]
         width = HEADER.size + sum(map(len, self._groups))
-        super().__init__({**self._core.signature.members, "probes": Out(width)})
+        super().__init__(_members(self._core, width))
 
     def elaborate(self, platform: object) -> Module:
         m, parts = _wrap(self, self._core, self._fragment), _parts(self._fragment)
@@ -282,6 +292,7 @@ class ExposedCore(wiring.Component):
             header.tick.eq(tick),
             header.gated_tick.eq(gated_tick),
             *(width.eq(len(bits)) for width, bits in zip(header.widths, self._groups, strict=True)),
-            self.probes.eq(Cat(header, *self._groups)),
         ]
+        with m.If(self.recording):
+            m.d.sync += self.probes.eq(Cat(header, *self._groups))
         return m

@@ -1,8 +1,13 @@
-"""Amaranth's simulator runs the same gateware as Verilator: the same bytes, in the same cycles."""
+"""Python runs the same gateware as Verilator: the same bytes, in the same cycles."""
+
+import hashlib
+from dataclasses import replace
 
 import pytest
 
-from pqc_hw import Accelerator, UncheckedKey
+from pqc_hw import Accelerator, Config, UncheckedKey
+from pqc_hw.backends import pysim_build
+from pqc_hw.gateware.probes import PROBES
 
 from ..oracles import DILITHIUM, KYBER
 
@@ -32,3 +37,31 @@ def test_ml_dsa_verification(pysim, hw):
 def test_both_streams(pysim, hw):
     assert pysim.hash("SHAKE128", bytes(201), 203) == hw.hash("SHAKE128", bytes(201), 203)
     assert pysim.last_run == hw.last_run
+
+
+def every_cycle(backend, config):
+    with Accelerator(backend=backend, config=config, progress=False) as accelerator:
+        accelerator.device.backend.record((1 << PROBES.size) - 1)
+        keys = accelerator.ml_kem(512).keygen(bytes(range(64)))
+        return keys, accelerator.device.backend.recorded()
+
+
+def test_every_cycle_is_as_in_the_verilog_that_yosys_writes():
+    config = Config.profile("asic")
+    assert config != config.without_gate_cells()  # so Verilator does not get the levelised design
+    assert every_cycle("pysim", config) == every_cycle("verilator", config)
+
+
+@pytest.mark.slow
+def test_every_cycle_is_as_on_amaranth_s_simulator(monkeypatch):
+    levelised = every_cycle("pysim", Config())
+    monkeypatch.setattr(pysim_build, "cached_text", lambda *args, **kwargs: "")
+    assert every_cycle("pysim", Config()) == levelised
+
+
+def test_it_needs_no_cache(monkeypatch, tmp_path):
+    (file := tmp_path / "file").touch()
+    monkeypatch.setenv("PQC_HW_CACHE", str(file))
+    config = replace(Config.profile("tiny"), algorithms=("ML-KEM-512",))
+    with Accelerator(backend="pysim", config=config, progress=False) as accelerator:
+        assert accelerator.hash("SHA3-256", b"") == hashlib.sha3_256().digest()

@@ -222,7 +222,7 @@ def test_long_work_on_pysim_is_estimated_before_it_starts(cli, monkeypatch, line
     write_set("prompt", GOOD | {"testType": "MCT"})
     status, _, err = cli(f"{line} --backend pysim")
     assert status == 130
-    assert re.search(r"roughly \d+ hours on pysim.*verilator", err)
+    assert re.search(r"roughly \d+ (hours|minutes) on pysim.*verilator", err)
     assert "roughly" not in cli(f"{line} --backend verilator").err
 
 

@@ -1,4 +1,4 @@
-"""Rough times on Amaranth's simulator, to warn before long work. Never reported as results."""
+"""Rough times on `pysim`, to warn before long work. Never reported as results."""
 
 from contextlib import suppress
 
@@ -11,9 +11,9 @@ from ...params import HashParams
 from ...scheme import Scheme
 from .measure import KEPT, kept_key_runs, kernel_runs, operation_runs
 
-VERILATOR_SPEEDUP = 450
+VERILATOR_SPEEDUP = 80
 
-_CYCLES_PER_SECOND = 220
+_CYCLES_PER_SECOND = 4000
 _KERNEL_CYCLES = 500
 _HASH_CYCLES = 80
 _KEYED_CYCLES = 4000

@@ -14,7 +14,7 @@ from ..options import connect, core_name, known_config
 from ..progress import ProgressDisplay
 from ..report import cost, print_results, warn_if_long
 
-# Amaranth's simulator has time for one signing attempt, and with ML-DSA-44 and a seed of zeros
+# `pysim` has time for one signing attempt, and with ML-DSA-44 and a seed of zeros
 # this message takes one.
 MESSAGE = b"Hello, Bob."
 
