@@ -3,6 +3,11 @@
 #include "job.h"
 
 #define BRIEF_POLLS 1024 /* a call that takes longer gains little from a quick end */
+#ifdef __OPTIMIZE_SIZE__
+#define ENDS_QUICKLY(dev) false
+#else
+#define ENDS_QUICKLY(dev) ((dev)->await_dma && by_dma(dev))
+#endif
 
 /* The DMA and the interrupt handler see memory behind the compiler's back. */
 static inline void barrier(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
@@ -158,7 +163,7 @@ static int __attribute__((noinline)) conclude(pqc_device *dev) {
 int pqc_job_end(pqc_device *dev) {
     pqc_job *job = &dev->job;
     if (job->on_done) silence(dev); /* from here on, an interrupt leaves the job alone */
-    if (!dev->await_dma || !by_dma(dev) || job->error || !job->has_command || job->unqueued ||
+    if (!ENDS_QUICKLY(dev) || job->error || !job->has_command || job->unqueued ||
         job->polls < BRIEF_POLLS)
         return conclude(dev);
 

@@ -59,14 +59,16 @@ INLINE int compute(pqc_device *dev, unsigned q, uint32_t instruction, void *d,
     return end_short(dev, q, instruction, d, count * size);
 }
 
+/* A copy of its own for one operand, where the loops would show. */
 static int __attribute__((noinline))
 transform(pqc_device *dev, unsigned q, void *d, const void *a, uint32_t instruction) {
     return compute(dev, q, instruction, d, &a, 1);
 }
 
 static int __attribute__((noinline))
-combine(pqc_device *dev, unsigned q, void *d, const void *a, const void *b, uint32_t instruction) {
-    return compute(dev, q, instruction, d, (const void *[]){a, b}, 2);
+combine(pqc_device *dev, unsigned q, uint32_t instruction, void *d, const void *const *operands,
+        size_t count) {
+    return compute(dev, q, instruction, d, operands, count);
 }
 
 int pqc_ntt(pqc_device *dev, unsigned q, void *d, const void *a) {
@@ -78,19 +80,19 @@ int pqc_intt(pqc_device *dev, unsigned q, void *d, const void *a) {
 }
 
 int pqc_poly_add(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    return combine(dev, q, d, a, b, PQC_OP_ADD(0, 0, 1));
+    return combine(dev, q, PQC_OP_ADD(0, 0, 1), d, (const void *[]){a, b}, 2);
 }
 
 int pqc_poly_sub(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    return combine(dev, q, d, a, b, PQC_OP_SUB(0, 0, 1));
+    return combine(dev, q, PQC_OP_SUB(0, 0, 1), d, (const void *[]){a, b}, 2);
 }
 
 int pqc_poly_mul(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    return combine(dev, q, d, a, b, product(q, false, 0, 1));
+    return combine(dev, q, product(q, false, 0, 1), d, (const void *[]){a, b}, 2);
 }
 
 int pqc_poly_mac(pqc_device *dev, unsigned q, void *d, const void *a, const void *b) {
-    return compute(dev, q, product(q, true, 1, 2), d, (const void *[]){d, a, b}, 3);
+    return combine(dev, q, product(q, true, 1, 2), d, (const void *[]){d, a, b}, 3);
 }
 
 /* The sum is in slot 0, and the terms of `a` wait in the slots from 2 on for those of `b`. */
