@@ -39,7 +39,11 @@ _TILES = {
     for y, row in _MAP.items()
     for x, label in zip(_COLUMNS, row.split(), strict=False)
 }
-_CODEC, _BUFFER, _SOC = (120, 34), (120, 60), (0, 76)
+_CODEC, _BUFFER = (120, 34), (87, 76)
+# The bus runs from the CPU, beside the DRAM's pins, to the DMA, beside the buffer. An L2 cache's
+# tags decide its answer in the same cycle, so they choose first.
+_SOC = {"tag_mem": (31, 76), "VexRiscv": (0, 76), "data_mem": (18, 76), "sram": (40, 76)}
+_REST = (55, 76)
 
 # tests/boards/test_floorplan.py holds these names, and those in padding.py, to the real core's.
 _ALE = re.compile(r"\.array\.column(\d)\.ale(\d)\.")
@@ -87,7 +91,8 @@ def _wish(name: str) -> tuple[int, Tile]:
         return 1, _ale(int(found[1]), min(7, (3 * int(found[2]) + 1) // 2))
     if ".core." in name:
         return 2, _BUFFER if ".buffer." in name else _CODEC
-    return 3, _SOC
+    known = ((turn, tile) for turn, (start, tile) in enumerate(_SOC.items(), 3) if start in name)
+    return next(known, (3 + len(_SOC), _REST))
 
 
 def _ale(column: int, row: int) -> Tile:

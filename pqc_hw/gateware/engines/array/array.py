@@ -107,14 +107,16 @@ class ALEArray(wiring.Component):
             connect(m, request, flipped(port.request))
             m.d.comb += [bank.eq(word) for bank, word in zip(banks, port.data, strict=True)]
 
+        # A register amid the ALEs, all of which it must reach in a cycle.
+        m.d.sync += (modulus := Signal.like(self.modulus)).eq(self.modulus)
         if self._gating == "cell":
             m.domains += (upper := ClockDomain(UPPER_DOMAIN, reset_less=True, local=True))
             m.submodules.gate = gate = ClockGate()
-            m.d.comb += gate.narrow.eq(self._moduli.is_narrow(self.modulus))
+            m.d.comb += gate.narrow.eq(self._moduli.is_narrow(modulus))
             m.d.comb += upper.clk.eq(gate.clk)
 
         # The later connections override the transform's while their beats are there.
-        columns = [self._column(m, index) for index in range(g.digit_bits)]
+        columns = [self._column(m, index, modulus) for index in range(g.digit_bits)]
         m.submodules.wiring = wires = Module()
         self._connect_transform(wires, gather, columns, scatter)
         if Kind.POINT in self._kinds:
@@ -129,14 +131,14 @@ class ALEArray(wiring.Component):
     def _options(self, index: int, gating: str) -> Options:
         return Options(self._depth, gating, self._twiddles, dsp=index >= self._adder_columns)
 
-    def _column(self, m: Module, index: int) -> Column:
+    def _column(self, m: Module, index: int, modulus: Value) -> Column:
         extra = {Kind.POINT} if index < 2 else {Kind.BASE} if index == 2 else set()
         kinds = {Kind.FORWARD, Kind.INVERSE} | extra & self._kinds
         plain = self._moduli.plain and Kind.POINT in kinds
         options = self._options(index, self._gating)
         column = Column(self._geometry, self._rings, plain, index, kinds, options)
         m.submodules[f"column{index}"] = column
-        m.d.comb += column.modulus.eq(self.modulus)
+        m.d.comb += column.modulus.eq(modulus)
         return column
 
     def _connect_transform(

@@ -6,7 +6,7 @@ Their `contents` have, for each modulus in turn, the words of each table that th
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, memory
 from amaranth.utils import ceil_log2
 
@@ -19,22 +19,29 @@ Contents = Sequence[Mapping[Table, Sequence[Word]]]
 
 def wide(m: Module, column: Any, layout: data.StructLayout, contents: Contents) -> data.View:
     """One ROM with every word in full, for an FPGA. Its RAM blocks then need no logic."""
-    beat = column.next_in
+    beat, word = column.next_in, Signal(layout)
     bits = len(beat.twiddle)
-    words: list[dict[str, Any]] = [{}] * (1 << bits + ceil_log2(len(contents)))  # for plain too
+    words = [Word(())] * (1 << bits + ceil_log2(len(contents)))  # the plain modulus reads one too
     for position, tables in enumerate(contents):
         for table, own in tables.items():
-            for address, word in enumerate(own, position << bits | table.start):
-                words[address] = word._asdict()
-    m.submodules.twiddles = rom = memory.Memory(shape=layout, depth=len(words), init=words)
+            start = position << bits | table.start
+            words[start : start + table.size] = own
+    rom = memory.Memory(shape=word.w.shape(), depth=len(words), init=[each.w for each in words])
+    m.submodules.twiddles = rom
     port = rom.read_port()
     awake = Signal()
     m.d.sync += awake.eq(1)
     m.d.comb += [
         port.en.eq(beat.valid | ~awake),  # in reset, it returns to word 0
         port.addr.eq(Cat(beat.twiddle, column.modulus)),
+        word.w.eq(port.data),
     ]
-    return port.data
+    for name in ("swap", "bypass"):  # a RAM block is too slow for these, which steer every ALE
+        table = Const(sum(getattr(each, name) << n for n, each in enumerate(words)), len(words))
+        m.d.comb += word[name].eq(flag := Signal(name=name))
+        with m.If(beat.valid):
+            m.d.sync += flag.eq(table.bit_select(port.addr, 1))
+    return word
 
 
 def packed(m: Module, column: Any, layout: data.StructLayout, contents: Contents) -> data.View:
