@@ -10,7 +10,7 @@ from math import gcd
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 from amaranth.utils import exact_log2
 
 from .streams import fires
@@ -124,6 +124,8 @@ class Packer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         word, sizes = self._word, self._sizes
+        if 2 * max(sizes) <= word:
+            return self._in_halves(m)
         granule = _granule_bits(word, sizes)
         bits = Signal(_reach(word, sizes, word))
         level = Signal(range((len(bits) >> granule) + 1))  # in granules
@@ -148,4 +150,21 @@ class Packer(wiring.Component):
                 bits.eq(Mux(self.o.valid, bits >> word, bits) | Mux(fires(self.i), placed, 0)),
                 level.eq(kept + Mux(fires(self.i), self.size[granule:], 0)),
             ]
+        return m
+
+    def _in_halves(self, m: Module) -> Module:
+        """Half words keep up with chunks this short, and take a smaller shifter."""
+        m.submodules.halves = halves = Packer(self._sizes, self._word // 2)
+        connect(m, flipped(self.i), halves.i)
+        low, has_low = Signal(self._word // 2), Signal()
+        m.d.comb += [
+            halves.size.eq(self.size),
+            halves.o.ready.eq(~has_low | self.o.ready),
+            self.o.valid.eq(halves.o.valid & has_low),
+            self.o.payload.eq(Cat(low, halves.o.payload)),
+        ]
+        with m.If(fires(halves.o)):
+            m.d.sync += [low.eq(halves.o.payload), has_low.eq(1)]
+        with m.If(fires(self.o)):
+            m.d.sync += [low.eq(0), has_low.eq(0)]
         return m

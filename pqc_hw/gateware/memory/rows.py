@@ -118,7 +118,12 @@ class RowReader(wiring.Component):
         g, lanes, request = self._geometry, self._lanes, self.port.request
         runs = g.radix // lanes  # transfers in a row
         index = Signal(range(N // lanes))
-        _, ends_row, run, swizzle = _locate(g, lanes, index)
+        # These steer every bit of the multiplexers, so they are worked out a transfer ahead.
+        _, _, next_run, next_swizzle = _locate(g, lanes, (index + 1)[: len(index)])
+        run, swizzle = Signal(range(runs)), Signal(range(lanes))
+        lower = Signal(init=1)
+        within = index[: len(run)]
+        ends_row = within.all()
 
         held = [Signal(g.width, name=f"held{bank}") for bank in range(g.radix)]
         reading, arriving, has_row = Signal(), Signal(), Signal()
@@ -131,7 +136,7 @@ class RowReader(wiring.Component):
 
         row = request.payload.row
         goes_on = Mux(reading, ~(accepts & row.all()), self.start.valid)
-        near_end = at_least(index[: runs.bit_length() - 1], max(runs - 3, 0))
+        near_end = at_least(within, max(runs - 3, 0))
         due = Mux(accepts, runs <= 2, ~has_row | sends & near_end)  # at most two transfers remain
         m.d.sync += [
             reading.eq(goes_on),
@@ -142,18 +147,18 @@ class RowReader(wiring.Component):
             m.d.sync += request.payload.slot.eq(self.start.payload)
 
         columns = [held[lane::lanes] for lane in range(lanes)]
-        if runs == 4:
-            lower = Signal(init=1)
-            with m.If(sends):
-                m.d.sync += lower.eq(~_locate(g, lanes, (index + 1)[: len(index)])[2][1])
-            chosen = [select_of_four(run, lower, column) for column in columns]
-        else:
-            chosen = [select(run, column) for column in columns]
+        chosen = [
+            select_of_four(run, lower, column) if runs == 4 else select(run, column)
+            for column in columns
+        ]
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
         with m.If(sends):
             m.d.sync += [
                 index.eq(index + 1),
+                run.eq(next_run),
+                lower.eq(~next_run[1:2].any()),
+                swizzle.eq(next_swizzle),
                 has_row.eq(~ends_row),
                 self.o.valid.eq(1),
                 self.o.payload.last.eq(index.all()),

@@ -5,6 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...lib.expressions import below
+from ...lib.streams import fires
 
 VIEW = 16  # bits in sight, and so the most that a step can take
 POSITION = 17  # bits of the cursor, which may pass the end of the longest span
@@ -48,10 +49,12 @@ class BitWindow(wiring.Component):
 
         first = below(following.shift_left(1), self.size)  # the span has the pair's first byte
         second = first & (following != self.size[1:])
-        pair = self.words.payload.word_select(following[:2], VIEW)
-        moves = self.o.valid & self.o.ready
+        # A word's last pair is set aside, which keeps `step` off the path to the buffer's reader.
+        aside, is_aside = Signal(VIEW), Signal()
+        pair = Mux(is_aside, aside, self.words.payload.word_select(following[:2], VIEW))
+        moves = fires(self.o)
         pops = moves & (self.position[:4] + self.step)[4]
-        pushes = (~self.o.valid | pops) & (self.words.valid | ~first) & ~self.restart
+        pushes = (~self.o.valid | pops) & (self.words.valid | is_aside | ~first) & ~self.restart
         view: Value = pairs[1:]
         for step in reversed(range(4)):  # so that each multiplexer is narrower than the last
             shifted = Mux(self.position[step], view[: -(1 << step)], view[1 << step :])
@@ -59,8 +62,12 @@ class BitWindow(wiring.Component):
         m.d.comb += [
             self.o.valid.eq(level == 2),
             self.o.payload.eq(view),
-            self.words.ready.eq(pushes & following[:2].all()),
+            self.words.ready.eq(following[:2].all() & ~is_aside & ~self.restart),
         ]
+        with m.If(fires(self.words)):
+            m.d.sync += [aside.eq(self.words.payload[-VIEW:]), is_aside.eq(1)]
+        with m.If(pushes | self.restart):
+            m.d.sync += is_aside.eq(0)
         m.d.sync += level.eq(level + pushes - pops)
         with m.If(pushes):
             m.d.sync += pairs.eq(Cat(Mux(second, pair[8:], 0), Mux(first, pair[:8], 0), pairs))

@@ -62,10 +62,14 @@ class BlockRegister(wiring.Component):
         A `WORD_PORT`.
     slices : In
         An array of `SLICE_PORT`. Of all the ports, one is in use at a time.
+    sliced : In
+        High while slices are written, and low while anything else is done. Synthesis keeps the
+        small form of the multiplexers only if this comes from a register.
     """
 
     def __init__(self, slice_ports: int) -> None:
-        super().__init__({"words": In(WORD_PORT), "slices": In(SLICE_PORT).array(slice_ports)})
+        ports = {"words": In(WORD_PORT), "slices": In(SLICE_PORT).array(slice_ports)}
+        super().__init__(ports | {"sliced": In(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -90,5 +94,5 @@ class BlockRegister(wiring.Component):
         for n in range(64 // SLICE):
             old, new, last = (w.word_select(n, SLICE) for w in (ring[0], self.words.word, ring[-1]))
             with m.If(turns | writes & (within == n)):
-                m.d.sync += last.eq(Mux(writes, choice, new & choice | old & ~choice))
+                m.d.sync += last.eq(Mux(self.sliced, choice, new & choice | old & ~choice))
         return m

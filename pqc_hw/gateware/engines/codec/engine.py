@@ -116,6 +116,7 @@ class Codec(wiring.Component):
 
         m.submodules.words = mover = WordMover(self._op)
         connect(m, mover.block, block.words)
+        m.d.sync += block.sliced.eq(coming.is_any(ins.makehint, ins.gethint))
         parts: dict[Any, tuple[Definition, ...]] = {mover: WordMover.RUNS}
         if self._op.has(ins.pack):
             coder = self._add_polynomials(m, parts, block, op, busy & ~scanning)
@@ -131,7 +132,7 @@ class Codec(wiring.Component):
         for words in ports_named(parts, "words"):
             m.d.comb += [words.valid.eq(reader.o.valid), words.payload.eq(reader.o.payload)]
         m.d.comb += reader.o.ready.eq(any_of(each.ready for each in ports_named(parts, "words")))
-        self._share_write(m, ports_named(parts, "write"))
+        self._share_write(m, with_port(parts, "write"))
 
         requires = busy & op.is_any(ins.require)
         m.d.comb += ends.eq(any_of(fires(part.op) for part in parts) | requires & ~self.flag)
@@ -210,13 +211,13 @@ class Codec(wiring.Component):
             connect(m, transfer.output, flipped(self.output))
             m.d.comb += [self.wants_input.eq(transfer.wants_input), self.stream.eq(transfer.stream)]
 
-    def _share_write(self, m: Module, ports: list[Any]) -> None:
+    def _share_write(self, m: Module, parts: list[Any]) -> None:
         """One part writes at a time, and the others' data is zero."""
         write = self.write.payload
         m.d.comb += [
-            *(port.ready.eq(self.write.ready) for port in ports),
-            self.write.valid.eq(any_of(port.valid for port in ports)),
-            write.addr.eq(one_of((port.valid, port.payload.addr) for port in ports)),
-            write.mask.eq(one_of((port.valid, port.payload.mask) for port in ports)),
-            write.data.eq(any_of(port.payload.data for port in ports)),
+            *(part.write.ready.eq(self.write.ready) for part in parts),
+            self.write.valid.eq(any_of(part.write.valid for part in parts)),
+            write.addr.eq(one_of((part.op.valid, part.write.payload.addr) for part in parts)),
+            write.mask.eq(one_of((part.op.valid, part.write.payload.mask) for part in parts)),
+            write.data.eq(any_of(part.write.payload.data for part in parts)),
         ]

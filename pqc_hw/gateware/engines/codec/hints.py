@@ -5,11 +5,11 @@ A hint list is omega indices, and then a running count for each row.
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...lib.expressions import below
+from ...lib.expressions import any_of, below
 from ...lib.streams import fires
 from ...memory.buffer import READ_PORT, WRITE_PORT
 from ...op import OpLayout
@@ -53,9 +53,10 @@ class HintCoder(wiring.Component):
         omega = op.value[:7]
         count = Signal(8)  # the hints so far, and so the offset of the next
         end = Signal(8)
-        least = Signal(9)  # the smallest index that may come next
+        previous = Signal(signed(9), init=-1)  # the row's last index so far
         bits = Signal(SLICE)  # of the current slice: those found so far, or those still to write
 
+        row_count = Signal(8)  # the offset of a row's count. This row's ends the span.
         has_room = Signal()
         offset = Signal(8)
         byte_in, byte_out = Signal(8), Signal(8)
@@ -76,12 +77,21 @@ class HintCoder(wiring.Component):
             byte = self.read.response.payload.word_select(offset[:3], 8)
             m.d.sync += [byte_in.eq(byte), has_byte.eq(1), asked.eq(0)]
 
-        def read(position: Value) -> None:
-            """Fill `byte_in`, unless it is full. Clearing `has_byte` consumes it."""
-            m.d.comb += [offset.eq(position), self.read.request.valid.eq(~asked & ~has_byte)]
+        lowest = Signal(range(SLICE))
+        for n in reversed(range(SLICE)):
+            with m.If(bits[n]):
+                m.d.comb += lowest.eq(n)
+        flips = Signal()  # a hint enters `bits` from the list, or leaves for it
+        with m.If(flips):
+            place = Mux(has_byte, byte_in[:4], lowest)
+            m.d.sync += [bits.eq(bits ^ 1 << place), count.eq(count + 1)]
 
-        def write(position: Value, value: Any, when: Any = 1) -> None:
-            m.d.comb += [offset.eq(position), byte_out.eq(value), self.write.valid.eq(when)]
+        def read() -> None:
+            """Fill `byte_in`, unless it is full. Clearing `has_byte` consumes it."""
+            m.d.comb += self.read.request.valid.eq(~asked & ~has_byte)
+
+        def write(value: Any, when: Any = 1) -> None:
+            m.d.comb += [byte_out.eq(value), self.write.valid.eq(when)]
 
         def take_slice() -> None:
             m.d.comb += block.reads.eq(1)
@@ -89,37 +99,45 @@ class HintCoder(wiring.Component):
 
         def finish() -> None:
             m.d.comb += self.op.ready.eq(1)
-            m.d.sync += [count.eq(0), least.eq(0)]
-            m.next = "previous count"
+            m.d.sync += [count.eq(0), previous.eq(-1)]
+            m.next = "idle"
 
-        with m.FSM():
+        def begin() -> None:
+            m.d.sync += row_count.eq(op.size - 1)
+            with m.If(op.is_any(ins.puthint)):
+                take_slice()
+                m.next = "put"
+            with m.Else():
+                m.next = "get count"
+
+        with m.FSM() as fsm:
+            with m.State("idle"), m.If(self.op.valid):
+                with m.If(op.row.any()):
+                    m.d.sync += row_count.eq(op.size - 2)
+                    m.next = "previous count"
+                with m.Else():
+                    begin()
             with m.State("previous count"):
-                with m.If(self.op.valid & op.row.any()):
-                    read(omega + op.row - 1)
+                read()
                 with m.If(has_byte):
                     m.d.sync += [count.eq(byte_in), has_byte.eq(0)]
-                with m.If(has_byte | self.op.valid & ~op.row.any()):
-                    with m.If(op.is_any(ins.puthint)):
-                        take_slice()
-                        m.next = "put"
-                    with m.Else():
-                        m.next = "get count"
+                    begin()
 
             with m.State("get count"):
-                read(omega + op.row)
+                read()
                 with m.If(has_byte):
                     m.d.comb += self.bad.eq(below(byte_in, count) | below(omega, byte_in))
                     m.d.sync += [end.eq(Mux(self.bad, count, byte_in)), has_byte.eq(0)]
                     m.next = "get"
             with m.State("get"):
                 with m.If(count != end):
-                    read(count)
-                with m.If(has_byte & below(byte_in, least)):
+                    read()
+                with m.If(has_byte & ~below(previous, byte_in)):
                     m.d.comb += self.bad.eq(1)
                     m.d.sync += [end.eq(count), has_byte.eq(0)]
                 with m.Elif(has_byte & (byte_in[4:] == block.index)):
-                    m.d.sync += [bits.eq(bits | 1 << byte_in[:4]), least.eq(byte_in + 1)]
-                    m.d.sync += [count.eq(count + 1), has_byte.eq(0)]
+                    m.d.comb += flips.eq(1)
+                    m.d.sync += [previous.eq(byte_in), has_byte.eq(0)]
                 with m.Elif(has_byte | (count == end)):
                     m.d.comb += block.writes.eq(1)
                     m.d.sync += [block.index.eq(block.index + 1), bits.eq(0)]
@@ -127,7 +145,7 @@ class HintCoder(wiring.Component):
                         m.next = "check padding"
             with m.State("check padding"):
                 with m.If(op.last & has_room):
-                    read(count)
+                    read()
                     with m.If(has_byte):
                         m.d.comb += self.bad.eq(byte_in.any())
                         m.d.sync += [count.eq(count + 1), has_byte.eq(0)]
@@ -135,14 +153,9 @@ class HintCoder(wiring.Component):
                     finish()
 
             with m.State("put"):  # `block.index` is one slice ahead
-                lowest = Signal(range(SLICE))
-                for n in reversed(range(SLICE)):
-                    with m.If(bits[n]):
-                        m.d.comb += lowest.eq(n)
-                write(count, Cat(lowest, block.index - 1), when=bits.any() & has_room)
+                write(Cat(lowest, block.index - 1), when=bits.any() & has_room)
                 with m.If(self.write.valid):
-                    with m.If(self.write.ready):
-                        m.d.sync += [bits.eq(bits & bits - 1), count.eq(count + 1)]
+                    m.d.comb += flips.eq(self.write.ready)
                 with m.Else():
                     m.d.comb += self.bad.eq(bits.any())
                     with m.If(block.index.any()):
@@ -151,13 +164,16 @@ class HintCoder(wiring.Component):
                         m.d.sync += bits.eq(0)
                         m.next = "put count"
             with m.State("put count"):
-                write(omega + op.row, count)
+                write(count)
                 with m.If(self.write.ready):
                     m.next = "pad"
             with m.State("pad"):
-                write(count, 0, when=op.last & has_room)
+                write(0, when=op.last & has_room)
                 with m.If(self.write.valid):
                     m.d.sync += count.eq(count + self.write.ready)
                 with m.Else():
                     finish()
+
+        at_count = any_of(fsm.ongoing(f"{verb} count") for verb in ("previous", "get", "put"))
+        m.d.comb += offset.eq(Mux(at_count, row_count, count))
         return m

@@ -62,8 +62,8 @@ class Transfer(wiring.Component):
 
         with m.If(write.ready):
             m.d.sync += [write.valid.eq(0), write.payload.data.eq(0)]
+        m.d.sync += self.op.ready.eq(self.op.valid & ~self.op.ready & moved & room & ~waiting)
         m.d.comb += [
-            self.op.ready.eq(moved & ~write.valid & ~waiting),
             self.output.payload.data.eq(self.words.payload),
             self.output.payload.size.eq(8),
             self.output.payload.last.eq(op.last & (offset + 8 == op.size)),

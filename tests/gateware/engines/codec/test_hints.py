@@ -25,6 +25,7 @@ class CoderWithBlock(Elaboratable):
         m = Module()
         m.submodules.coder, m.submodules.block = self.coder, self.block
         connect(m, self.coder.block, self.block.slices[0])
+        m.d.comb += self.block.sliced.eq(self.coder.block.writes)
         return m
 
     async def exchange(self, ctx, bits):
@@ -50,7 +51,7 @@ def run(dsa, code, packed, rows, rng):
         for row, bits in enumerate(rows):
             await dut.exchange(ctx, bits)
             op = {"address": ADDRESS, "value": dsa.omega, "row": row, "last": row == dsa.k - 1}
-            await send(dut.coder.op, [op | {"code": code}], rng)(ctx)
+            await send(dut.coder.op, [op | {"code": code, "size": dsa.omega + row + 1}], rng)(ctx)
             results.append(await dut.exchange(ctx, bits))
         return results
 
