@@ -103,7 +103,10 @@ class LanePermutation(wiring.Component):
             state.read.addr.eq(Cat(step.lane | Mux(self.clearing, 0, lane), round_[0])),
             theta.read.addr.eq(step.column),
         ]
-        newest = _rotate_left(m, state.read.data ^ theta.read.data, step.rotation | lowering << 3)
+        # A change enters here, where the LUTs have an input to spare. Nothing rotates it.
+        change = Mux(self.writing & ~self.busy, self.change, 0).replicate(8)
+        mixed = state.read.data ^ theta.read.data ^ change
+        newest = _rotate_left(m, mixed, step.rotation | lowering << 3)
 
         last, older = Signal(64), Signal(64)  # zero between permutations, so chi passes `newest`
         with m.If(~self.busy):
@@ -114,12 +117,11 @@ class LanePermutation(wiring.Component):
             m.d.sync += [last.eq(newest), older.eq(last)]
 
         iota = Mux(step.new_lane == 1, lookup(round_, round_constants()), 0)
-        change = Mux(self.write, self.change, 0).replicate(8)
         m.d.comb += [
             self.octet.eq(newest),
             state.write.en.eq(step.new_lane.any().replicate(8) | self.write << byte),
             state.write.addr.eq(Cat(step.new_lane | lane, self.busy & ~round_[0])),
-            state.write.data.eq(older ^ ~last & newest ^ (iota | change)),
+            state.write.data.eq(older ^ ~last & newest ^ iota),
             theta.write.en.eq(step.new_column.any()),
             theta.write.addr.eq(step.new_column),
             theta.write.data.eq(older ^ last.rotate_left(1)),
