@@ -13,6 +13,10 @@ _SHORT_SUMS = "techmap r:A_WIDTH=1 r:B_WIDTH=1 %u r:Y_WIDTH<=16 %i r:Y_WIDTH<=8 
 _MAP = "&if,-W,300"
 _ABC = f"+&scorr;&sweep;&dc2;&synch2;{_MAP};&st;&dch,-f,-r;{_MAP};&st;&synch2;{_MAP}"
 
+# A UP5K's designs are small, and nearly fill it. There two whole rounds save 1% more than one.
+_ROUND = "&dch,-f;&if,-W,250;&mfs"
+_ICE40_ABC = f"+&scorr;&sweep;&dc2;{_ROUND};&st;{_ROUND}"
+
 # A ROM in logic costs more than the LUT for 16 bits that Yosys assumes, and LUTs run out first.
 # Yosys 0.71 lets a RAM block's unused, undefined bits spoil the contents of its used ones.
 _DEFINED_RAMS = (
@@ -28,7 +32,7 @@ SYNTHESIS = {
         f"synth_ecp5 -run coarse:map_ram; {_SHORT_SUMS}; synth_ecp5 -nowidelut -run map_ram:"
     ),
     "ice40": (
-        'setattr -set ram_style "huge" a:single_port; '
+        f'scratchpad -set abc9.script {_ICE40_ABC}; setattr -set ram_style "huge" a:single_port; '
         f"synth_ice40 -dsp -top {{top}} -run :map_ram; {_DEFINED_RAMS}; "
         "synth_ice40 -top {top} -run map_ram:"
     ),
