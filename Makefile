@@ -109,7 +109,8 @@ build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
 
 # A finished build is not repeated, and an interrupted one resumes, so a second run does just the rest.
 BOARDS := ecpix5 ecpix5-asic ecpix5-45f ecpix5-verifier colorlight-i5 colorlight-i5-cfu \
-	colorlight-i5-no-cpu ulx3s-25f orangecrab icebreaker icebreaker-verify
+	colorlight-i5-no-cpu ulx3s-25f orangecrab icebreaker icebreaker-verify \
+	icebreaker-both icebreaker-sign
 ROWS := $(BOARDS:%=row-%)
 BOARD_SOURCES := $(SOURCES) $(call sources,boards soc firmware examples/boards)
 
@@ -120,6 +121,8 @@ board-colorlight-i5-cfu := colorlight-i5 --cfu
 board-colorlight-i5-no-cpu := colorlight-i5 --no-cpu
 board-ulx3s-25f := ulx3s --device 25F
 board-icebreaker-verify := icebreaker --config examples/boards/ml-dsa-verify.toml
+board-icebreaker-both := icebreaker --config examples/boards/ml-kem-and-verify.toml
+board-icebreaker-sign := icebreaker --config examples/boards/ml-dsa-sign.toml
 
 boards: $(ROWS)
 	$(BIN)/python -m docs.generate

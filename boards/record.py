@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -51,8 +52,12 @@ def _row(name: str, report: dict[str, Any], rates: Collection[str]) -> measured.
 
 
 def _subset(config: Config) -> str:
-    families = dict.fromkeys(scheme.family for scheme in config.schemes)
-    return f"{', '.join(config.operations)} only: {', '.join(families)}"
+    """A family is named by its set, if it has just one."""
+    sets = Counter(scheme.family for scheme in config.schemes)
+    names = dict.fromkeys(s.family if sets[s.family] > 1 else s.name for s in config.schemes)
+    if all({*scheme.operations} <= {*config.operations} for scheme in config.schemes):
+        return f"{', '.join(names)} only"
+    return f"{', '.join(config.operations)} only: {', '.join(names)}"
 
 
 def _cycles(config: Config, rates: Collection[str]) -> dict[str, float]:

@@ -28,8 +28,14 @@ def built(name, *arguments):
     return output
 
 
+def smallest(hw, oracles):
+    """The driver and the oracle of the first of these sets that the core has."""
+    name = next(each for each in hw.config.algorithms if each in oracles)
+    return hw.scheme(name), oracles[name]
+
+
 def exchange_keys(hw):
-    kem, oracle, seed = hw.ml_kem(512), KYBER["ML-KEM-512"], bytes(range(64))
+    (kem, oracle), seed = smallest(hw, KYBER), bytes(range(64))
     ek, dk = oracle.key_derive(seed)
     assert kem.keygen(seed=seed) == (ek, dk)
     secret, ciphertext = oracle._encaps_internal(ek, seed[:32])
@@ -38,11 +44,19 @@ def exchange_keys(hw):
 
 
 def verify(hw):
-    oracle = DILITHIUM["ML-DSA-44"]
+    dsa, oracle = smallest(hw, DILITHIUM)
     pk, sk = oracle.key_derive(bytes(32))
     signature = oracle.sign(sk, b"firmware", deterministic=True)
-    assert hw.ml_dsa(44).verify(pk, b"firmware", signature)
-    assert not hw.ml_dsa(44).verify(pk, b"firmwarE", signature)
+    assert dsa.verify(pk, b"firmware", signature)
+    assert not dsa.verify(pk, b"firmwarE", signature)
+
+
+def sign(hw):
+    dsa, oracle = smallest(hw, DILITHIUM)
+    pk, sk = oracle.key_derive(bytes(32))
+    assert dsa.keygen(seed=bytes(32)) == (pk, sk)
+    expected = oracle.sign(sk, b"firmware", deterministic=True)
+    assert dsa.sign(sk, b"firmware", deterministic=True) == expected
 
 
 @pytest.mark.parametrize(
@@ -53,6 +67,16 @@ def verify(hw):
             "icebreaker-verify",
             ["icebreaker", "--config", ROOT / "examples/boards/ml-dsa-verify.toml"],
             [verify],
+        ),
+        (
+            "icebreaker-both",
+            ["icebreaker", "--config", ROOT / "examples/boards/ml-kem-and-verify.toml"],
+            [exchange_keys, verify],
+        ),
+        (
+            "icebreaker-sign",
+            ["icebreaker", "--config", ROOT / "examples/boards/ml-dsa-sign.toml"],
+            [sign],
         ),
         ("colorlight-i5-no-cpu", ["colorlight-i5", "--no-cpu"], [exchange_keys, verify]),
     ],
