@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from pqc_hw import Accelerator, Error
 from pqc_hw.formats.acvp import Verdict, read_vectors, run_cases
-from pqc_hw.isa import Assembler, disassemble
+from pqc_hw.isa import Assembler, assemble, disassemble
 from pqc_hw.isa.ring import split_bits
 from pqc_hw.isa.status import Fault
 from pqc_hw.params import N
@@ -145,6 +145,13 @@ def test_a_failed_require_outranks_whatever_follows(pair, seed, body):
         writer.step(step)
     writer.asm.word(0)
     assert Fault.CHECK.description in observe(pair.hw, writer.finish(), writer)["error"]
+
+
+@pytest.mark.parametrize("register", ["r4", "r5", "r7"])
+def test_the_first_instruction_finds_nothing_that_the_last_program_left(pair, register):
+    for text, result in (f"set {register}, 77 \n halt {register}", 77), (f"halt {register}", 0):
+        pair.hw.run(assemble(text))
+        assert pair.hw.last_run.result == result
 
 
 def ur12_candidates(seed):

@@ -64,6 +64,8 @@ def test_an_offer_stands_until_it_is_taken(name):
         proof.assume(getattr(dut, port) == proof.fixed(len(getattr(dut, port))))
     if hasattr(dut, "clear"):
         proof.assume(~dut.clear)
+    if isinstance(dut, RowReader):
+        proof.claim(proof.signal("reading"), when=dut.port.request.valid)
     for port, inward in streams(dut):
         rule = stands(proof, port.valid, port.ready, port.payload)
         (proof.assume if inward else proof.claim)(rule)

@@ -125,7 +125,7 @@ class Sequencer(wiring.Component):
             m.d.comb += current.ready.eq(1)
 
         whole = Signal(self._op)  # with the operands that `seed` and `hash` gave
-        m.d.comb += [whole.eq(op), self.empty.eq(~current.valid & ~self.o.valid)]
+        m.d.comb += whole.eq(op)
         with m.If(op.uses("seed")):
             m.d.comb += [whole.address.eq(seed_address), whole.size.eq(seed_size)]
         with m.Elif(op.runs_on(HASH)):
@@ -206,6 +206,7 @@ class Sequencer(wiring.Component):
         loaded, needs_all = Signal(), Signal()
         m.d.comb += [
             decoder.word.eq(self.i.payload.word),
+            self.empty.eq(~loaded & ~self.o.valid),
             current.valid.eq(loaded & ~(needs_all & scalars.filling)),
             self.i.ready.eq(~loaded | fires(current) & ~held.op.uses("modulus")),
         ]
