@@ -126,7 +126,8 @@ class RowReader(wiring.Component):
         ends_row = within.all()
 
         held = [Signal(g.width, name=f"held{bank}") for bank in range(g.radix)]
-        reading, arriving, has_row = Signal(), Signal(), Signal()
+        reading = Signal()  # some rows of the slot have yet to arrive
+        arriving, has_row = Signal(), Signal()
         sends, accepts = Signal(), Signal()
         m.d.comb += [
             self.start.ready.eq(~reading),

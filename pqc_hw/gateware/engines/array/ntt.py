@@ -27,7 +27,7 @@ class NTT(wiring.Component):
 
     `lanes` is 1, 2, 4, 8 or 16, and at most `radix`. Lane 0 has the lowest index. With a `depth` of
     5, and a `radix` and `lanes` of (2, 1), (4, 2) or (16, 8), both ports move a transfer per cycle.
-    The first output then comes 1103, 319 or 87 cycles after the last input.
+    The first output then comes 1102, 318 or 86 cycles after the last input.
 
     The twiddles are a case statement or, if built for an Amaranth platform, a memory.
 

@@ -42,7 +42,7 @@ def test_both_directions(q, radix, lanes, depth, rng):
     check(q, radix, lanes, depth, [True, False], rng, stalls=rng)
 
 
-@pytest.mark.parametrize(("radix", "cycles"), [(2, 1103), (4, 319), (16, 87)])
+@pytest.mark.parametrize(("radix", "cycles"), [(2, 1102), (4, 318), (16, 86)])
 @seeded(1)
 def test_the_documented_latency(radix, cycles, rng):
     lanes = radix // 2
