@@ -259,6 +259,12 @@ class Config:
         return self.radix == 1
 
     @property
+    def hashes_follow_packs(self) -> bool:
+        """Whether `absorb` may begin while `pack` still writes its bytes. It is worth its logic
+        only where the codec is quick."""
+        return self.overlap and self.codec_lanes == 4 and bool(self.instructions.primes)
+
+    @property
     def schemes(self) -> tuple[Scheme, ...]:
         return vars(self)["_schemes"]
 

@@ -8,12 +8,15 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ..config import Config
+from ..isa.definition import CODEC, HASH
 from ..isa.status import Fault
 from .engines.array.moduli import Moduli
+from .engines.codec.instructions import pack
 from .lib.expressions import any_of
 from .lib.ports import ports_named, with_port
-from .lib.streams import HOST_STREAMS, arbitrate
+from .lib.streams import HOST_STREAMS, arbitrate, fires
 from .memory.buffer import READ_PORT, WRITE_PORT
+from .memory.follower import Follower
 from .memory.geometry import Geometry
 from .memory.polynomials import PolynomialMemory
 from .op import SCAN, OpLayout, engine_ports
@@ -102,8 +105,12 @@ class Datapath(wiring.Component):
         for name, engine in self.parts.items():
             m.submodules[name] = engine
             connect(m, flipped(getattr(self.engines, name)), engine.engine)
-        buffer_ports = [*self.reads, *self.writes]
-        for inner, outer in zip(self._ports("reads", "write"), buffer_ports, strict=True):
+        inner_ports, buffer_ports = self._ports("reads", "write"), [*self.reads, *self.writes]
+        if self._config.hashes_follow_packs:
+            (port,), follower = self.parts[HASH].reads, self._add_follower(m)
+            connect(m, port, follower.i)
+            inner_ports = [follower.o if each is port else each for each in inner_ports]
+        for inner, outer in zip(inner_ports, buffer_ports, strict=True):
             connect(m, inner, flipped(outer))
         for port in self._ports("wipe"):
             connect(m, flipped(self.wipe), port)
@@ -131,6 +138,18 @@ class Datapath(wiring.Component):
             self.unreduced_result.eq(codec.unreduced_result),
         ]
         return m
+
+    def _add_follower(self, m: Module) -> Follower:
+        m.submodules.follower = follower = Follower()
+        codec = self.parts[CODEC]
+        issue = codec.engine.issue
+        m.d.comb += [
+            follower.start.valid.eq(fires(issue) & issue.payload.is_any(pack)),
+            follower.start.payload.address.eq(issue.payload.address),
+            follower.start.payload.size.eq(issue.payload.size),
+            follower.written.eq(fires(codec.write)),
+        ]
+        return follower
 
     def _add_polynomials(self, m: Module) -> None:
         # The array reads last, since the others need a row only now and then. It writes first,

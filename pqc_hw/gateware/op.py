@@ -172,11 +172,14 @@ def engine_port(op: OpLayout) -> wiring.Signature:
     retire
         Pulses with an instruction's `tag`, once one that is issued in the next cycle may use what
         it wrote. They may retire in any order.
+    draining
+        High while one that has retired still writes. Most engines leave it low.
     """
     return wiring.Signature(
         {
             "issue": Out(stream.Signature(op)),
             "retire": In(stream.Signature(TAG, always_ready=True)),
+            "draining": In(1),
         }
     )
 

@@ -12,7 +12,7 @@ from ...config import Config
 from ...isa.buffer import MemoryMap
 from ...isa.definition import ARRAY, CODEC
 from ...isa.status import Fault
-from ..lib.expressions import at_least
+from ..lib.expressions import any_of, at_least
 from ..lib.streams import fires
 from ..op import SCAN, OpLayout, engine_ports
 from ..tech.ram import WIPE
@@ -104,7 +104,11 @@ class Interpreter(wiring.Component):
         instructions = self._config.instructions
         m.submodules.sequencer = sequencer = Sequencer(OpLayout.decoded(instructions))
         m.submodules.scoreboard = scoreboard = Scoreboard(
-            instructions, self._config.overlap, self._config.slots, self._memory.end // 8
+            instructions,
+            self._config.overlap,
+            self._config.slots,
+            self._memory.end // 8,
+            self._config.hashes_follow_packs,
         )
         connect(m, flipped(self.wipe), sequencer.wipe)
         connect(m, flipped(self.wipe), scoreboard.wipe)
@@ -117,7 +121,8 @@ class Interpreter(wiring.Component):
             connect(m, flipped(outer.retire), inner.retire)
             if name != ARRAY:
                 connect(m, inner.issue, flipped(outer.issue))
-        idle = ~scoreboard.busy.as_value().any()
+        draining = any_of(getattr(self.engines, name).draining for name in instructions.engines)
+        idle = ~scoreboard.busy.as_value().any() & ~draining
         m.d.comb += [
             fetcher.from_queue.eq(self.from_queue),
             self.starved.eq(fetcher.starved & sequencer.empty),

@@ -7,9 +7,11 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import bits_for
 
-from ...isa.definition import IN_FLIGHT, Definition, Rule
+from ...isa.definition import CODEC, HASH, IN_FLIGHT, Definition, Rule
 from ...isa.instruction_set import InstructionSet
 from ...isa.operands import Number
+from ..engines.codec.instructions import pack
+from ..engines.hash.instructions import absorb
 from ..lib.expressions import any_of, below, select
 from ..lib.streams import fires, next_index
 from ..op import Op, OpLayout, engine_ports
@@ -68,6 +70,9 @@ class Scoreboard(wiring.Component):
 
     Instructions must keep within `slots` slots, and `words` words of the buffer.
 
+    With `follows`, an `absorb` waits only until a `pack` is issued. A `Follower` must then keep its
+    reads behind the writes.
+
     Members
     -------
     i : In
@@ -83,7 +88,15 @@ class Scoreboard(wiring.Component):
         Clears the queues' RAMs. The payload of `i` must be zero meanwhile, as it is in a reset.
     """
 
-    def __init__(self, instructions: InstructionSet, overlap: bool, slots: int, words: int) -> None:
+    def __init__(
+        self,
+        instructions: InstructionSet,
+        overlap: bool,
+        slots: int,
+        words: int,
+        follows: bool = False,
+    ) -> None:
+        self._follows = follows
         self._instructions, self._depth = instructions, IN_FLIGHT if overlap else 1
         self._slot_bits, self._word_bits = bits_for(slots - 1), bits_for(words)
         super().__init__(
@@ -102,6 +115,8 @@ class Scoreboard(wiring.Component):
         places = depth * len(self._instructions.engines)
         conflicts, stays = Signal(places), Signal(places)
         all_waits: list[Signal] = []
+        packing = Signal(places)  # the `pack` that has been issued
+        absorbing: list[tuple[Value, Signal]] = []  # whether a place has an `absorb`, and its waits
 
         for number, name in enumerate(self._instructions.engines):
             port = getattr(self.engines, name)
@@ -130,6 +145,13 @@ class Scoreboard(wiring.Component):
                 m.d.sync += tail.eq(next_index(tail, depth))
             with m.If(fires(port.issue)):
                 m.d.sync += head.eq(next_index(head, depth))
+            if self._follows and name == CODEC:
+                own = packing[number * depth :][:depth]
+                m.d.sync += own.eq(own & staying | Mux(port.issue.payload.is_any(pack), leaves, 0))
+            if self._follows and name == HASH:
+                absorbs = Signal(depth)
+                m.d.sync += absorbs.eq(absorbs & staying | Mux(new.op.is_any(absorb), enters, 0))
+                absorbing += zip(absorbs, waits, strict=True)
             self._store(m, name, port.issue.payload, joins, tail, head)
 
             for n, each in enumerate(waits if depth > 1 else ()):
@@ -143,6 +165,9 @@ class Scoreboard(wiring.Component):
         for place, stay in enumerate(stays):
             with m.If(~stay):
                 m.d.sync += [each[place].eq(0) for each in all_waits]
+            for is_absorb, each in absorbing:
+                with m.If(is_absorb & packing[place]):
+                    m.d.sync += each[place].eq(0)
         return m
 
     def _store(self, m: Module, name: str, op: Any, joins: Value, tail: Value, head: Value) -> None:

@@ -12,15 +12,13 @@ from ...lib.streams import fires
 from ...memory.geometry import Geometry
 from ...op import OpLayout, among, engine_port
 from ...tech.gating import UPPER_DOMAIN, ClockGate
-from .beat import Kind, is_transform
+from .beat import SHALLOW, Kind, is_transform
 from .column import Column, Options
 from .moduli import Moduli
 from .passes import OPERANDS, PassSequencer
 from .plan import Plan
 from .reorder import Gather, Scatter
 from .twiddles import pairs
-
-_SHALLOW = 3  # up to this depth, a reduction takes longer than the way from a bank to an ALE
 
 
 class ALEArray(wiring.Component):
@@ -34,6 +32,7 @@ class ALEArray(wiring.Component):
     -------
     engine : In
         An `engine_port`. Instructions may retire out of order, each a cycle before its last write.
+        If `early`, all but the transforms retire a cycle after their last beat starts.
     modulus : In
         The position of the current one. It may change only while the array is empty.
     operands : Out
@@ -53,11 +52,12 @@ class ALEArray(wiring.Component):
         gating: str,
         twiddles: str = "wide",
         adder_columns: int = 0,
+        early: bool = False,
     ) -> None:
         plans = op.run_by(Plan)
         op.require("the array", among(*plans))
         self._op, self._geometry, self._depth = op, geometry, depth
-        self._twiddles, self._adder_columns = twiddles, adder_columns
+        self._twiddles, self._adder_columns, self._early = twiddles, adder_columns, early
         self._moduli = moduli = Moduli.of_core(op.instructions)
         self._gating = gating if moduli.narrow_width < moduli.width else "none"
         self._kinds = {plan.kind for plan in plans.values()}
@@ -87,8 +87,8 @@ class ALEArray(wiring.Component):
         g = self._geometry
         paired = {ring: None for ring in self._rings if ring.paired and Kind.BASE in self._kinds}
         base_width = sum(ring.q.bit_length() for ring in paired)
-        m.submodules.sequencer = sequencer = PassSequencer(self._op, g, self._depth)
-        m.submodules.gather = gather = Gather(g, base_width, registered=self._depth > _SHALLOW)
+        m.submodules.sequencer = sequencer = PassSequencer(self._op, g, self._depth, self._early)
+        m.submodules.gather = gather = Gather(g, base_width, registered=self._depth > SHALLOW)
         m.submodules.scatter = scatter = Scatter(g, base_width)
         connect(m, flipped(self.engine), sequencer.engine)
         connect(m, scatter.port, flipped(self.results))

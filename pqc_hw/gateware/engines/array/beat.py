@@ -5,9 +5,13 @@ import enum
 from amaranth import Value
 from amaranth.lib import data
 
+from ....config import Config
+from ....isa.definition import ARRAY, CODEC, HASH
 from ...memory.geometry import Geometry
 from ...op import TAG
 from .ale import Mode
+
+SHALLOW = 3  # up to this depth, a reduction takes longer than the way from a bank to an ALE
 
 
 class Kind(enum.Enum):
@@ -20,6 +24,22 @@ class Kind(enum.Enum):
 def columns(kind: Kind, layers: int) -> int:
     """How many a beat passes through, in an array of that many `layers`."""
     return {Kind.POINT: 1, Kind.BASE: 2}.get(kind, layers)
+
+
+def latency(kind: Kind, layers: int, depth: int) -> int:
+    """The cycles from a beat's read to its write."""
+    return (4 if depth > SHALLOW else 2) + depth * columns(kind, layers)
+
+
+def retires_early(config: Config) -> bool:
+    """Whether a pointwise operation or a base case retires as its last beat enters the array.
+
+    Its first row must be written by then, and the other engines must be known to take rows in
+    order. With narrow rows, the few cycles are not worth the logic.
+    """
+    written = latency(Kind.BASE, 4, config.ale_depth) < config.rows
+    known = {*config.instructions.engines} <= {HASH, ARRAY, CODEC}
+    return config.radix == 16 and config.overlap and written and known
 
 
 def gap(before: Kind, after: Kind, layers: int, depth: int) -> int:

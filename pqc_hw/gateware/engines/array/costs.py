@@ -3,7 +3,7 @@
 from ....compiler.costs import Timeline
 from ....compiler.dependencies import Step
 from ....config import Config
-from .beat import Kind, columns, gap
+from .beat import Kind, gap, latency, retires_early
 
 _Pass = tuple[int, int, Step]  # when it may begin, how many of its transform are left, and which
 
@@ -17,17 +17,15 @@ class ArrayTimeline(Timeline):
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         layers, depth = config.radix.bit_length() - 1, config.ale_depth
-        self._columns = {kind: columns(kind, layers) for kind in Kind}
+        self._latencies = {kind: latency(kind, layers, depth) for kind in Kind}
+        early = {Kind.BASE: 2, Kind.POINT: 2} if retires_early(config) else {}
+        self._tails = self._latencies | early  # from the last beat to the retirement
         self._gaps = {(a, b): gap(a, b, layers, depth) for a in Kind for b in Kind}
         self._rounds = 8 // layers
 
     @staticmethod
     def _kind_of(step: Step) -> Kind:
         return getattr(step.instruction.definition.gateware, "kind", Kind.POINT)
-
-    def _latency(self, kind: Kind) -> int:
-        depth = self._config.ale_depth
-        return (4 if depth > 3 else 2) + depth * self._columns[kind]
 
     def _catch_up(self, until: float, note: bool = False) -> tuple[int, Kind, tuple[_Pass, ...]]:
         """`free`, the kind and the waiting passes, after those that a new instruction yields to."""
@@ -37,9 +35,9 @@ class ArrayTimeline(Timeline):
             before, kind = kind, self._kind_of(step)
             free = max(ready, free + self._gaps[before, kind]) + self._config.rows
             if left > 1:
-                passes = (*passes, (free + self._latency(kind), left - 1, step))
+                passes = (*passes, (free + self._latencies[kind], left - 1, step))
             elif note:
-                step.end = free + self._latency(kind)
+                step.end = free + self._tails[kind]
         return free, kind, passes
 
     def earliest(self, step: Step, ready: int) -> int:
@@ -52,11 +50,11 @@ class ArrayTimeline(Timeline):
         self._kind = kind = self._kind_of(step)
         if kind in (Kind.FORWARD, Kind.INVERSE):
             self.free, step.work = step.start + config.rows, self._rounds * config.rows
-            self._passes += ((self.free + self._latency(kind), self._rounds - 1, step),)
+            self._passes += ((self.free + self._latencies[kind], self._rounds - 1, step),)
         else:
             beats = (2 if kind is Kind.BASE else 1) * (2 if config.radix == 2 else 1)
             reads = -(-len(step.instruction.reads) // config.slot_groups)
             step.work = config.rows * (beats + reads - 1)
             self.free = step.start + step.work
-            step.end = self.free + self._latency(kind)
+            step.end = self.free + self._tails[kind]
         self._catch_up(float("inf"), note=True)

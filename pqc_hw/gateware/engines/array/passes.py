@@ -33,7 +33,7 @@ class PassSequencer(wiring.Component):
     -------
     engine : In
         An `engine_port`. An instruction is taken as a pass ends, unless another pass waits. It
-        retires in the cycle in which its last beat is `finished`.
+        retires in the cycle in which its last beat is `finished`, or see `_retire_early`.
     modulus : In
         The position of the current one. Steady while any instruction is inside.
     requests : Out
@@ -50,9 +50,9 @@ class PassSequencer(wiring.Component):
         The beat that leaves the array.
     """
 
-    def __init__(self, op: OpLayout, geometry: Geometry, depth: int) -> None:
+    def __init__(self, op: OpLayout, geometry: Geometry, depth: int, early: bool) -> None:
         self._plans, moduli = op.run_by(Plan), Moduli.of_core(op.instructions)
-        self._geometry, self._moduli, self._depth = geometry, moduli, depth
+        self._geometry, self._moduli, self._depth, self._early = geometry, moduli, depth, early
         super().__init__(
             {
                 "engine": In(engine_port(op)),
@@ -76,7 +76,8 @@ class PassSequencer(wiring.Component):
         gaps = [gap(before, after, g.digit_bits, self._depth) for after in Kind for before in Kind]
         idle = Signal(range(max(gaps) + 1), init=max(gaps))
         going = Signal()
-        m.d.comb += going.eq(active & (idle >= lookup(Cat(previous, current.kind), gaps)))
+        held = Signal()  # its operand is still being written
+        m.d.comb += going.eq(active & ~held & (idle >= lookup(Cat(previous, current.kind), gaps)))
         with m.If(beat.valid):
             m.d.sync += [previous.eq(current.kind), idle.eq(0)]
         with m.Elif(idle != max(gaps)):
@@ -118,6 +119,8 @@ class PassSequencer(wiring.Component):
                 m.d.sync += [row.eq(row + 1), needs.eq(self.reads)]
 
         resume = self._follow_up(m)
+        if self._early:
+            self._retire_early(m, held)
         issue, op = self.engine.issue, self.engine.issue.payload
         with m.If(~active | beat.valid & beat.last):
             m.d.comb += [resume.ready.eq(1), issue.ready.eq(~resume.valid)]
@@ -157,6 +160,29 @@ class PassSequencer(wiring.Component):
                     back.eq(op.is_any(*tabled) & op.last),
                 ]
         return m
+
+    def _retire_early(self, m: Module, held: Signal) -> None:
+        """A pointwise operation or a base case writes its rows in order, and no reader of rows in
+        order can overtake that. So it retires a cycle after its last beat.
+
+        Only a forward transform reads across the rows, and is `held` until they are written.
+        """
+        beat, finished, engine = self.beat, self.finished, self.engine
+        ends = beat.valid & beat.last & ~is_transform(beat)
+        retires, tag = Signal(), Signal(TAG)
+        m.d.sync += [retires.eq(ends), tag.eq(beat.tag)]
+        with m.If(~is_transform(finished) | retires):
+            m.d.comb += [engine.retire.valid.eq(retires), engine.retire.payload.eq(tag)]
+
+        with m.If(ends):
+            m.d.sync += engine.draining.eq(1)
+        with m.Elif(finished.valid & finished.last & ~is_transform(finished)):
+            m.d.sync += engine.draining.eq(0)
+
+        op, written = engine.issue.payload, beat.target.slot
+        forward = op.is_such(lambda each: self._plans[each].kind is Kind.FORWARD)
+        follows = fires(engine.issue) & forward & (op.a[: len(written)] == written)
+        m.d.sync += held.eq((held | follows) & engine.draining)
 
     def _follow_up(self, m: Module) -> Any:
         """Retire each instruction whose last pass finishes, and queue the others' next passes."""

@@ -5,6 +5,7 @@ from ....isa.unit import Engine, Unit
 from ...memory.geometry import Geometry
 from . import instructions
 from .array import ALEArray
+from .beat import retires_early
 from .costs import ArrayTimeline
 
 ENGINE = Engine(
@@ -17,6 +18,7 @@ ENGINE = Engine(
         config.clock_gating,
         config.twiddles,
         config.adder_columns,
+        retires_early(config),
     ),
     timeline=ArrayTimeline,
 )

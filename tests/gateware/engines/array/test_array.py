@@ -146,6 +146,29 @@ def check(parameters, position, names, rng):
     bench.run(issue, verify, background=[retirements], limit=limit)
 
 
+@pytest.mark.parametrize(
+    "depth", [5, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3, 4))]
+)
+@seeded(1)
+def test_a_result_may_be_used_as_soon_as_it_retires_early(depth, rng):
+    bench, dut = bench_of(ArrayWithMemory, 16, depth, 4, "enable", "wide", 0, True)
+    engine, slots = dut.array.engine, {slot: residues(rng, KEM_Q) for slot in range(2)}
+    names = ["BASEMUL", "ADD", "NTT", "BASEMUL", "NTT", "SUB", "INTT", "BASEMUL", "INTT", "ADD"]
+
+    async def chain(ctx):
+        for slot, poly in slots.items():
+            await dut.load(ctx, slot, poly)
+        for name in names:
+            slots[0] = Step(name, 0, 0, 1, 0).result(slots, KEM_Q)
+            await put(ctx, engine.issue, {"code": dut.op.codes[name.lower()], "b": 1})
+            await ctx.tick().until(engine.retire.valid)
+        assert ctx.get(engine.draining)
+        assert await dut.fetch(ctx, 0) == slots[0]
+        assert not ctx.get(engine.draining)
+
+    bench.run(chain, limit=700)
+
+
 TRANSFORMS, BASE = ["NTT", "INTT"], ["BASEMUL", "BASEMAC"]
 ARITHMETIC, LOGIC = list(POINTWISE)[:7], list(POINTWISE)[7:]
 INSTRUCTIONS = {
@@ -154,7 +177,7 @@ INSTRUCTIONS = {
     DSA: TRANSFORMS + ARITHMETIC,
     PLAIN: ARITHMETIC + LOGIC,
 }
-QUICK = [(16, 5, 4, "enable"), (4, 3, 1, "enable", "packed", 1), (2, 2, 2, "none")]
+QUICK = [(16, 5, 4, "enable", "wide", 0, True), (4, 3, 1, "enable", "packed", 1), (2, 2, 2, "none")]
 SWEEP = [
     (radix, depth, 1 << depth % 3, "enable", ("wide", "packed")[depth % 2], depth // 6)
     for radix in (2, 4, 16)
