@@ -64,17 +64,24 @@ class Timelines:
 
     def add(self, step: Step, ready: int) -> None:
         self.of[step.engine].add(step, ready)
-        hasher, codec = self.of[HASH], self.of[CODEC]
-        if step.engine in (HASH, CODEC) and hasher.latest and codec.latest:
-            codec.free += self._held_up(codec.latest[-1], hasher.latest[-1])
-            codec.latest[-1].end = codec.free
+        if step.engine in (HASH, CODEC):
+            hasher, codec = self.of[HASH], self.of[CODEC]
+            if hasher.latest and codec.latest:
+                codec.free += self._held_up(codec.latest[-1], hasher.latest[-1])
+                codec.latest[-1].end = codec.free
 
     @staticmethod
     def _held_up(coding: Step, hashing: Step) -> int:
-        """Absorbing goes first at the buffer, and leaves the codec a word in four cycles."""
-        if hashing.instruction.mnemonic != "absorb" or "address" not in coding.instruction.reads:
+        """The hash engine goes first at the buffer, and leaves the codec the words in between."""
+        absorb, start = hashing.instruction, max(coding.start, hashing.start)
+        if "address" not in coding.instruction.definition.reads:
             return 0
-        start = max(coding.start, hashing.start)
-        slowdown = coding.instruction.size // 2 / coding.work
-        shared = min(hashing.end - start, (coding.end - start) * slowdown)
-        return int(shared * (1 - 1 / slowdown)) if shared > 0 and slowdown > 1 else 0
+        wanted = max(8, coding.instruction.size) / 8 / coding.work  # words in a cycle
+        if hashing.setup and hashing.setup.mnemonic == "seed":
+            meets = wanted >= 0.5 and coding.start <= hashing.start < coding.end
+            return hashing.setup.size // 8 * meets
+        if absorb.mnemonic != "absorb":
+            return 0
+        pace = max(0.01, 1 - absorb.size / 8 / hashing.work) / wanted
+        shared = min(hashing.start + hashing.work - start, (coding.end - start) / pace)
+        return int(shared * (1 - pace)) if shared > 0 and pace < 1 else 0

@@ -22,6 +22,7 @@ class Step:
     # What it follows, and whether it must wait for that one's end or only start after it.
     after: dict["Step", bool] = field(default_factory=dict)
     successor: "Step | None" = None  # the next part of its hash, which nothing may come before
+    source: "Step | None" = None  # the `pack` whose bytes it absorbs as they are written
     start: int = 0
     end: int = 0
     work: int = 0  # the cycles for which it takes up its engine
@@ -146,6 +147,14 @@ class _Hazards:
             self._earlier[kind] = kept
         if "rd" in step.instruction.definition.writes:
             self._versions[step.instruction.values["rd"].index] += 1
+
+
+def follow_packs(block: Block) -> None:
+    """Let each `absorb` of what one `pack` writes begin with that."""
+    for step in block:
+        packs = [earlier for earlier in step.after if earlier.instruction.mnemonic == "pack"]
+        if step.instruction.mnemonic == "absorb" and len(packs) == 1:
+            step.source, step.after[packs[0]] = packs[0], False
 
 
 def blocks(

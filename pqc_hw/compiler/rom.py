@@ -21,7 +21,7 @@ from . import drbg, macs
 from .allocate import allocate
 from .place import place
 from .routine import AGAIN, ARGUMENT, KEY, MESSAGE, REPEATS, SEED, Routine
-from .schedule import schedule
+from .schedule import Refiner, schedule
 
 Writer = Callable[[Routine, Any], None]  # it takes the parameter set too
 PRIVATE_SOURCES = (KeySource.WINDOW, KeySource.SEED, KeySource.SLOT)
@@ -52,8 +52,8 @@ class _Compiled:
 class RomBuilder:
     """What a scheme writes its programs to: on `asm` as they are to run, or as routines."""
 
-    def __init__(self, config: Config) -> None:
-        self.config, self.asm = config, Assembler(config)
+    def __init__(self, config: Config, refine: Refiner | None = None) -> None:
+        self.config, self.asm, self._refine = config, Assembler(config), refine
         self.entries: list[Entry] = []
         self.scratch_end = config.window_bytes
         self.shared: dict[object, Any] = {}  # for parameter sets that share subroutines
@@ -94,7 +94,8 @@ class RomBuilder:
         write(routine, scheme)
         items, again = allocate(routine), Label(f"{routine.name}: {AGAIN}")
         if not self.config.sequential:  # there, every order takes the same time
-            items = place(schedule(items, self.config), self.config, again, routine.reserved)
+            ordered = schedule(items, self.config, self._refine)
+            items = place(ordered, self.config, again, routine.reserved)
         self.scratch_end = max(self.scratch_end, routine.scratch_end)
         return _Compiled(items, again.name if again in items else None)
 

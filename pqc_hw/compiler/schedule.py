@@ -2,42 +2,58 @@
 
 The scoreboard makes any order that keeps the dependencies correct, so this only decides speed.
 
-It is list scheduling, run forwards and backwards in turn.
+It is list scheduling, run forwards and backwards in turn. For the profiles' routines, a longer
+search has put better orders on record.
 """
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 
 from ..config import Config
 from ..errors import ProgramError
 from ..isa.assembler import Item, Label, Program, link
-from ..isa.definition import CODEC, HASH
+from ..isa.definition import ARRAY, CODEC, HASH
 from ..isa.instruction import Instruction
 from ..isa.operands import Target
 from .costs import Timelines
-from .dependencies import Block, Step, blocks, keeps_seed
+from .dependencies import Block, Step, blocks, follow_packs, keeps_seed
 from .loops import Loop
+from .orders import Found, block_name, recorded
 
 _BRANCH = 3  # cycles from a branch's decision to the issue of what follows
 _HASH, _HASH_AND_CODEC = (HASH,), (HASH, CODEC)
+_NEVER = 1 << 60
+_COST = attrgetter("cost")
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class Outcome:
+    """A block in the order in which its steps start."""
+
     order: Block
     times: list[tuple[int, int]]  # the start and end of each
     engines: Timelines
+    end: int
     branch: int  # when a branch on the flag that follows is decided
+    cost: int
 
     @property
     def ends(self) -> dict[Step, int]:
         return {step: end for step, (_, end) in zip(self.order, self.times, strict=True)}
 
-    @property
-    def end(self) -> int:
-        return max(end for _, end in self.times)
+
+Refiner = Callable[["Scheduler", Outcome], Outcome]
+
+
+def _ready(after: dict[Step, bool], ready: int) -> int:
+    for earlier, waits in after.items():
+        time = earlier.end if waits else earlier.start
+        ready = time if time > ready else ready
+    return ready
 
 
 class _Graph:
@@ -80,44 +96,98 @@ class _Graph:
                 parts = [*parts, step] if step in self.successors else []
 
 
-class _Scheduler:
+class Scheduler:
     """Orders one block, which begins at `floor` on `engines`."""
 
-    def __init__(self, block: Block, config: Config, engines: Timelines, floor: int) -> None:
-        self._block, self._engines, self._floor = block, engines, floor
-        self._idle = Timelines(config)
-        self._latency: dict[Step, int] = {}
-        for step in block:
-            self._idle.copy().add(step, 0)
-            self._latency[step] = step.end
+    def __init__(
+        self, block: Block, config: Config, engines: Timelines, floor: int, before_branch: bool
+    ) -> None:
+        self.block, self._engines, self._floor = block, engines, floor
+        self._config, self._before_branch = config, before_branch
 
-    def best(self, before_branch: bool, in_loop: bool) -> _Outcome:
-        """The best of the written order and five attempts, each made from the best before it.
+    def best(self, in_loop: bool) -> Outcome:
+        """The best of the written order, those on record, and five attempts to improve on that.
 
         An engine that is kept to its order tells the others what it will be waiting for. A block
         `in_loop` keeps the order of its hashes, since no estimate covers the round after it.
         """
-        attempts: list[Callable[[_Outcome], _Outcome]] = [
+        outcomes = [self.follow(self.block)]
+        if len(self.block) <= 2:
+            return outcomes[0]
+        for found in () if in_loop else recorded().get(block_name(self.block), ()):
+            outcomes.append(self._recall(found))
+            if outcomes[-1].cost == found.cost:  # it was searched for on such a core
+                return outcomes[-1]
+        attempts: list[Callable[[Outcome], Outcome]] = [
             lambda last: self._forwards(last, _HASH),
             lambda last: self._there_and_back(last, _HASH, _HASH_AND_CODEC, 4),
             lambda last: self._forwards(last, (CODEC,)),
             lambda last: self._there_and_back(last, _HASH, _HASH, 12),
             lambda last: self._there_and_back(last, (), _HASH, 12),
         ]
-        best = self._run(_Graph(self._block, self._idle.of), self._latency)
-        for attempt in attempts[: 1 if in_loop else None] if len(self._block) > 2 else ():
-            best = min(best, attempt(best), key=lambda o: o.end + o.branch * before_branch)
-        for step, times in zip(best.order, best.times, strict=True):
-            step.start, step.end = times
+        best = min(outcomes, key=_COST)
+        for attempt in attempts[: 1 if in_loop else None]:
+            best = min(best, attempt(best), key=_COST)
         return best
 
-    def _forwards(self, last: _Outcome, fixed: Iterable[str]) -> _Outcome:
+    def follow(self, order: Block) -> Outcome:
+        """Each engine takes its steps in this order, which must keep the dependencies."""
+        engines, floor = self._engines.copy(), self._floor
+        queues: dict[str, Block] = {}
+        for step in reversed(order):
+            step.start = step.end = _NEVER
+            queues.setdefault(step.engine, []).append(step)
+        lines = [(engines.of[engine], queue) for engine, queue in queues.items()]
+        dispatched = floor
+        for _ in order:
+            soonest = _NEVER
+            for timeline, queue in lines:
+                if queue and (ready := _ready(queue[-1].after, floor)) < soonest:
+                    ready = max(ready, room := timeline.room)
+                    if (start := timeline.earliest(queue[-1], ready)) < soonest:
+                        soonest, chosen = start, (queue, ready, room)
+            queue, ready, room = chosen
+            dispatched = max(dispatched, room)
+            engines.add(queue.pop(), ready)
+        return self._outcome(order, engines, dispatched)
+
+    def _recall(self, found: Found) -> Outcome:
+        """With fewer slots, an order may not be possible. It then only says what is urgent."""
+        order = [self.block[position] for position in found.positions]
+        urgency = {step: -rank for rank, step in enumerate(order)}
+        if all(urgency.get(earlier, 1) > urgency[step] for step in order for earlier in step.after):
+            return self.follow(order)
+        return self._run(_Graph(self.block), urgency, 12)
+
+    def _outcome(self, order: Block, engines: Timelines, dispatched: int) -> Outcome:
+        order = sorted(order, key=attrgetter("start"))
+        times = [(step.start, step.end) for step in order]
+        end, branch = max(end for _, end in times), max(dispatched, engines.of[CODEC].free)
+        cost = end
+        if self._before_branch:  # what follows it soon waits for whichever engine is behind
+            ends = {step.engine: step.end for step in sorted(order, key=attrgetter("end"))}
+            cost = branch + ends.get(HASH, 0) + ends.get(ARRAY, 0)
+        return Outcome(order, times, engines, end, branch, cost)
+
+    @cached_property
+    def _idle(self) -> Timelines:
+        return Timelines(self._config)
+
+    @cached_property
+    def _latency(self) -> dict[Step, int]:
+        latency = {}
+        for step in self.block:
+            self._idle.copy().add(step, 0)
+            latency[step] = step.end
+        return latency
+
+    def _forwards(self, last: Outcome, fixed: Iterable[str]) -> Outcome:
         graph = _Graph(last.order, fixed)
         return self._run(graph, self._chains(graph))
 
     def _there_and_back(
-        self, last: _Outcome, fixed: Iterable[str], then: Iterable[str], patience: int
-    ) -> _Outcome:
+        self, last: Outcome, fixed: Iterable[str], then: Iterable[str], patience: int
+    ) -> Outcome:
         """A schedule from the end shows how urgent each step is, given all that follows it."""
         back = self._run(_Graph(last.order[::-1], fixed, backwards=True), last.ends)
         return self._run(_Graph(back.order[::-1], then), back.ends, patience)
@@ -132,7 +202,7 @@ class _Scheduler:
                 urgency[step] = max(urgency[step], delay + urgency[later])
         return urgency
 
-    def _run(self, graph: _Graph, urgency: dict[Step, int], patience: int = 0) -> _Outcome:
+    def _run(self, graph: _Graph, urgency: dict[Step, int], patience: int = 0) -> Outcome:
         """List scheduling: the engine that can start something soonest takes the most urgent step
         that it could start within `patience` cycles of that."""
         after, followers = graph.after, graph.followers
@@ -148,10 +218,7 @@ class _Scheduler:
             starts = {}
             for step in candidates:
                 if hashing in (None, step) or step.engine != HASH:
-                    ready = floors[step.engine]
-                    for earlier, waits in after[step].items():
-                        time = earlier.end if waits else earlier.start
-                        ready = time if time > ready else ready
+                    ready = _ready(after[step], floors[step.engine])
                     starts[step] = engines.of[step.engine].earliest(step, ready), ready
             first = min(starts, key=starts.__getitem__)
             limit = starts[first][0] + patience
@@ -167,23 +234,43 @@ class _Scheduler:
                 missing[follower] -= 1
                 if not missing[follower]:
                     candidates.append(follower)
-        order.sort(key=lambda step: step.start)
-        times = [(step.start, step.end) for step in order]
-        return _Outcome(order, times, engines, max(dispatched, engines.of[CODEC].free))
+        return self._outcome(order, engines, dispatched)
 
 
-def _ordered(parts: list[Block | Item], config: Config) -> list[Step | Item]:
+def _loop_heads(parts: list[Block | Item]) -> set[str]:
+    """The labels that a later branch goes back to."""
+    labels, heads = set(), set()
+    for part in parts:
+        if isinstance(part, Label):
+            labels.add(part.name)
+        elif isinstance(part, Instruction) and part.values.get("target") in labels:
+            heads.add(part.values["target"])
+    return heads
+
+
+def _ordered(
+    parts: list[Block | Item], config: Config, refine: Refiner | None = None
+) -> list[Step | Item]:
     result: list[Step | Item] = []
     engines, floor, end, branch = Timelines(config), 0, 0, 0
+    heads = _loop_heads(parts)
     for before, part, following in zip([None, *parts], parts, [*parts[1:], None], strict=False):
         if isinstance(part, list):
+            if config.hashes_follow_packs:
+                follow_packs(part)
             on_flag = isinstance(following, Instruction) and following.definition.uses("flag")
-            best = _Scheduler(part, config, engines, floor).best(on_flag, isinstance(before, Loop))
+            scheduler = Scheduler(part, config, engines, floor, on_flag)
+            best = scheduler.best(in_loop := isinstance(before, Loop))
+            best = refine(scheduler, best) if refine and not in_loop else best
+            for step, times in zip(best.order, best.times, strict=True):
+                step.start, step.end = times
             engines, end, branch = best.engines, max(end, best.end), best.branch
             result += best.order
             continue
         result.append(part)
-        if isinstance(part, Instruction):
+        if isinstance(part, Label) and part.name in heads:
+            floor = end  # most rounds do not wait for what came before the loop
+        elif isinstance(part, Instruction):
             if part.definition.uses("flag"):
                 floor = branch + _BRANCH
             elif not ("target" in part.values or part.mnemonic == "ret"):
@@ -207,12 +294,12 @@ def _with_setups(ordered: Iterable[Step | Item]) -> list[Step | Item]:
     return result
 
 
-def schedule(items: list[Item], config: Config) -> list[Step | Item]:
+def schedule(items: list[Item], config: Config, refine: Refiner | None = None) -> list[Step | Item]:
     """Reorder a built-in routine between its labels and branches, which stay in place.
 
-    Its addresses from different registers must never meet.
+    Its addresses from different registers must never meet. `refine` may improve each block.
     """
-    return _with_setups(_ordered(list(blocks(items, bases_differ=True)), config))
+    return _with_setups(_ordered(list(blocks(items, bases_differ=True)), config, refine))
 
 
 def _items(program: Program, config: Config) -> list[Item] | None:

@@ -1,6 +1,7 @@
 """ML-DSA's programs (FIPS 204)."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import cycle
@@ -55,17 +56,19 @@ def _entry(r: Routine, rho: Address, i: int, j: int, into: Poly | None = None) -
     return r.draw("ur23", (rho, 32), i << 8 | j, into)
 
 
-def _message_digest(r: Routine, compute_tr: Callable[[], Address]) -> int:
-    """Returns mu's address, after hashing the message unless the host supplied mu."""
+@contextmanager
+def _unless_given_mu(r: Routine) -> Iterator[None]:
     done = f"have mu {len(r.items)}"
     r.bne(EXTERNAL_MU, Reg(0), done)
-    tr = compute_tr()
+    yield
+    r.label(done)
+
+
+def _hash_message(r: Routine, tr: Address) -> None:
     r.hash("SHAKE256")
     r.absorb(tr, 64)
     r.absorbs(MESSAGE)
     r.squeeze(r.window["mu"], 64)
-    r.label(done)
-    return r.window["mu"]
 
 
 def _each_block(size: int) -> list[tuple[int, int]]:
@@ -119,13 +122,18 @@ def verify(r: Routine, p: DsaParams) -> None:
     def get_hints(i: int) -> None:
         r.gethint(signature.hints, p.omega, i, int(i == p.k - 1))
 
-    def check(compute_tr: Callable[[], Address]) -> None:
+    def check(hash_key: bool) -> None:
+        # Keccak goes on to the key while the sampler shuffles c, and the codec unpacks z.
+        c = r.draw(f"sib{p.tau}", (signature.challenge, p.challenge_size), 0)
+        if hash_key:
+            with _unless_given_mu(r):
+                r.digest("SHAKE256", tr, 64, (pk, p.public_size))
         z = []
         for place in signature.z:
             poly = r.unpack(place, f"z{p.z_bits}")
             r.norm(poly, p.gamma1 - p.beta)
             z.append(r.ntt(poly))
-        minus_c = r.neg(r.ntt(r.draw(f"sib{p.tau}", (signature.challenge, p.challenge_size), 0)))
+        minus_c = r.neg(r.ntt(c))
         for i in range(p.k) if r.folds else ():  # no register can give `gethint` its row
             get_hints(i)
             r.store(w1[i][0], BLOCK_BYTES)
@@ -137,25 +145,22 @@ def verify(r: Routine, p: DsaParams) -> None:
                 get_hints(i)
             r.pack(r.intt(w), w1[i][0], f"hint{p.w1_bits}")
 
-        # The key and the message are hashed while the array and the codec finish the last row.
-        mu = _message_digest(r, compute_tr)
-        r.digest("SHAKE256", challenge, p.challenge_size, (mu, 64), *w1)
+        # The message is hashed while the array and the codec finish the last row.
+        with _unless_given_mu(r):
+            _hash_message(r, tr)
+        r.digest("SHAKE256", challenge, p.challenge_size, (r.window["mu"], 64), *w1)
         for offset, size in _each_block(p.challenge_size):
             r.load(signature.challenge + offset, size)
             r.match(challenge + offset, size)
         r.bflag("invalid")
         r.halt(1)
 
-    def hash_key() -> int:
-        r.digest("SHAKE256", tr, 64, (pk, p.public_size))
-        return tr
-
-    check(hash_key)
+    check(hash_key=True)
     r.label("invalid")
     r.halt(0)
     if r.can_keep(p.k * p.l + p.k + p.l + 4):
         r.again(*(matrix(i, j) for i in range(p.k) for j in range(p.l)), *map(t1, range(p.k)))
-        check(lambda: tr)
+        check(hash_key=False)
 
 
 class _Signer:
@@ -168,6 +173,7 @@ class _Signer:
     def __init__(self, r: Routine, p: DsaParams) -> None:
         self.r, self.p = r, p
         self.sk, self.signature = _PrivateKey(p), _Signature(p, r.window["signature"])
+        self.mu = r.window["mu"]
         self.mask_seed, self.challenge = r.scratch(64), r.scratch(p.challenge_size)
         self.w1 = pieces(r.scratch(32 * p.w1_bits * p.k), p.k, 32 * p.w1_bits)
         self.room = self._spare(r.config, p)
@@ -203,7 +209,8 @@ class _Signer:
 
     def take_message(self) -> None:
         r, sk = self.r, self.sk
-        self.mu = _message_digest(r, lambda: sk.tr)
+        with _unless_given_mu(r):
+            _hash_message(r, sk.tr)
         inputs = (sk.key, 32), (r.window["randomness"], 32), (self.mu, 64)
         r.digest("SHAKE256", self.mask_seed, 64, *inputs)
         self.sample_first_mask()
@@ -243,9 +250,12 @@ class _Signer:
         w = []
         for row, (place, _) in zip(self.matrix, self.w1, strict=True):
             w.append(r.dot((entry() for entry in row), y))
-            r.pack(r.intt(w[-1]), place, f"high{p.w1_bits}")
+            self.pack_high(r.intt(w[-1]), place)
         self.hash_commitment()
         self.conclude(y, w, self.draw_challenge(), reject)
+
+    def pack_high(self, w: Poly, place: Address) -> None:
+        self.r.pack(w, place, f"high{self.p.w1_bits}")
 
     def hash_commitment(self) -> None:
         self.r.digest("SHAKE256", self.challenge, self.p.challenge_size, (self.mu, 64), *self.w1)
@@ -263,29 +273,30 @@ class _Signer:
         self.r.halt(_ATTEMPTS)
         self.r.label(reject)
 
-    def checks_ahead(self) -> int:
-        """How many polynomials the array runs ahead of the checks."""
-        return 2 if self.room > 0 else 0
+    def rounds_of_checks(self) -> list[tuple[int, int]]:
+        """At each branch: how many polynomials have been checked, and how many the array has."""
+        count, ahead = self.p.k + self.p.l, 2 if self.room > 0 else 0
+        return [(checked, checked + ahead + 1) for checked in range(1, count + 1)]
 
     def respond(
         self, y: list[Poly], w: list[Poly], c: Poly, reject: str
     ) -> tuple[list[Poly], list[Poly]]:
-        """Returns z and w - c s2, or rejects at the first polynomial that is out of bounds."""
+        """Returns z and w - c s2, or rejects soon after a polynomial that is out of bounds."""
         r, p = self.r, self.p
         terms = [*zip(w, self.minus_s2, strict=True), *zip(y, self.s1, strict=True)]
-        ahead = self.checks_ahead()
         sums: list[Poly] = []
-        for index in range(len(terms)):
-            for total, secret in terms[len(sums) : index + ahead + 1]:
+        first = 0
+        for checked, summed in self.rounds_of_checks():
+            for total, secret in terms[len(sums) : summed]:
                 r.mac(total, c, secret())
                 sums.append(r.intt(total, into=total))
-            if index:
-                r.bflag(reject)
-            if index < p.k:
-                r.normlow(sums[index], p.gamma2 - p.beta, f"high{p.w1_bits}")
-            else:
-                r.norm(sums[index], p.gamma1 - p.beta)
-        r.bflag(reject)
+            for index, total in enumerate(sums[first:checked], first):
+                if index < p.k:
+                    r.normlow(total, p.gamma2 - p.beta, f"high{p.w1_bits}")
+                else:
+                    r.norm(total, p.gamma1 - p.beta)
+            r.bflag(reject)
+            first = checked
         return sums[p.k :], sums[: p.k]
 
     def finish(self, z: list[Poly], remainder: list[Poly], c: Poly) -> None:
@@ -376,7 +387,7 @@ class _BlockSigner(_Signer):
         for rows in reversed(self.blocks):
             self._commit(rows)
             for i in r.each(rows, _SPARE):
-                r.pack(r.intt(self._slot(rows, i)), self.w1[i][0], f"high{p.w1_bits}")
+                self.pack_high(r.intt(self._slot(rows, i)), self.w1[i][0])
         self.hash_commitment()
         r.addi(_ATTEMPTS, _ATTEMPTS, 1)
 
@@ -406,10 +417,11 @@ class _BlockSigner(_Signer):
 
 @dataclass(frozen=True)
 class _Commitment:
-    """y and w of one attempt, in the NTT domain."""
+    """y and w of one attempt in the NTT domain, and the places of its w1."""
 
     y: list[Poly]
     w: list[Poly]
+    w1: list[tuple[Address, int]]
 
 
 def _pinned(count: int) -> list[Poly]:
@@ -418,55 +430,62 @@ def _pinned(count: int) -> list[Poly]:
 
 class _PipelinedSigner(_Signer):
     """For cores with slots to spare. While an attempt waits for its challenge, the array works
-    out the next one's commitment, from a mask that was partly sampled an attempt earlier still.
+    out the next one's commitment, from a mask that was sampled an attempt earlier still.
 
     The loop holds two attempts, so that two sets of slots can take turns without being copied.
     """
 
-    _EARLY = 3  # polynomials of a mask that Keccak can sample while the checks run
+    _LATE = 2  # rows of w1 that the codec can pack while the rows before them are hashed
 
     def __init__(self, r: Routine, p: DsaParams) -> None:
         super().__init__(r, p)
-        self.commitments = [_Commitment(_pinned(p.l), _pinned(p.k)) for _ in range(2)]
-        self.w = _pinned(p.k)  # the latest, out of the NTT domain
-        self.early = _pinned(self._EARLY)
+        self.early, size = p.k - self._LATE, 32 * p.w1_bits
+        other_w1 = pieces(r.scratch(size * self.early), self.early, size) + self.w1[self.early :]
+        self.commitments = [
+            _Commitment(_pinned(p.l), _pinned(p.k), w1) for w1 in (self.w1, other_w1)
+        ]
+        self.late = _pinned(self._LATE)  # those rows of w, out of the NTT domain
+        self.mask = _pinned(p.l)
 
     @classmethod
     def _spare(cls, config: Config, p: DsaParams) -> int:
-        return config.slots - (2 * (p.l + p.k) + p.k + cls._EARLY + 4)
+        return config.slots - (2 * (p.l + p.k) + cls._LATE + p.l + 4)
 
     @classmethod
     def fits(cls, config: Config, p: DsaParams) -> bool:
         """Whether A, s1, s2 and t0 can be kept as well."""
         return config.overlap and cls._spare(config, p) >= p.k * p.l + p.l + 2 * p.k
 
-    def checks_ahead(self) -> int:
-        return 2
+    def rounds_of_checks(self) -> list[tuple[int, int]]:
+        """The next commitment holds up the first branch for as long as three checks take."""
+        return [(checked, checked + 1) for checked in range(3, self.p.k + self.p.l + 1)]
 
     def sample_first_mask(self) -> None:
         for j, y in enumerate(self.commitments[0].y):
             self._mask(j, y)
 
     def _commit(self, mask: list[Poly], to: _Commitment) -> None:
-        """Then move kappa on, and begin the mask after this one."""
+        """Then move kappa on, and sample the mask after this one."""
         r = self.r
         for sampled, y in zip(mask, to.y, strict=True):
             r.ntt(sampled, into=y)
-        for (first, *row), w, result in zip(self.matrix, to.w, self.w, strict=True):
+        for i, ((first, *row), w) in enumerate(zip(self.matrix, to.w, strict=True)):
             r.dot((entry() for entry in row), to.y[1:], onto=r.mul(first(), to.y[0], into=w))
-            r.intt(w, into=result)
+            if i < self.early:
+                self.pack_high(r.intt(w), to.w1[i][0])
+            else:
+                r.intt(w, into=self.late[i - self.early])
         r.addi(_KAPPA, _KAPPA, self.p.l)
-        for j, poly in enumerate(self.early):
+        for j, poly in enumerate(self.mask):
             self._mask(j, poly)
 
     def _attempt(self, this: _Commitment, following: _Commitment, reject: str) -> None:
-        r, p = self.r, self.p
-        for w, (place, _) in zip(self.w, self.w1, strict=True):
-            r.pack(w, place, f"high{p.w1_bits}")
-        late = [self._mask(j, following.y[j]) for j in range(self._EARLY, p.l)]
+        self.w1 = this.w1
+        for w, (place, _) in zip(self.late, self.w1[self.early :], strict=True):
+            self.pack_high(w, place)
         self.hash_commitment()
         c = self.draw_challenge()
-        self._commit(self.early + late, following)
+        self._commit(self.mask, following)
         self.conclude(this.y, this.w, c, reject)
 
     def _commit_first(self) -> None:

@@ -1,7 +1,7 @@
 """ML-KEM's programs (FIPS 203)."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from ...compiler.routine import KEY, SEED, Address, Poly, Routine, pieces
 from ...isa.status import Fault
@@ -68,19 +68,17 @@ def _encrypt(
     t: Iterable[Poly],
     message: int,
     coins: int,
-    finish: Callable[[Poly, int, str], None],
-) -> None:
-    """Algorithm 14. `finish` packs or compares each part of the ciphertext."""
+) -> Iterator[tuple[Poly, int, str]]:
+    """Algorithm 14. Yields each part of the ciphertext, with its address and its format."""
     ciphertext, seed = r.window["ciphertext"], (coins, 32)
+    noise = partial(r.draw, f"cbd{p.eta2}", seed)
+    v = r.ntt(r.unpack(message, "d1"))  # while the array waits for y, which spares it a sum later
     y = [r.ntt(r.draw(f"cbd{p.eta1}", seed, j)) for j in range(p.k)]
-    v = r.intt(r.dot(t, y))
-    v = r.add(v, r.unpack(message, "d1"))
+    v = r.intt(r.dot(t, y, onto=v))
+    yield r.add(v, noise(2 * p.k)), ciphertext + 32 * p.du * p.k, f"d{p.dv}"
     for i in range(p.k):
         u = r.intt(r.dot((matrix(i, j) for j in range(p.k)), y))
-        u = r.add(u, r.draw(f"cbd{p.eta2}", seed, p.k + i))
-        finish(u, ciphertext + 32 * p.du * i, f"d{p.du}")
-    v = r.add(v, r.draw(f"cbd{p.eta2}", seed, 2 * p.k))
-    finish(v, ciphertext + 32 * p.du * p.k, f"d{p.dv}")
+        yield r.add(u, noise(p.k + i)), ciphertext + 32 * p.du * i, f"d{p.du}"
 
 
 def encaps(r: Routine, p: KemParams) -> None:
@@ -95,7 +93,8 @@ def encaps(r: Routine, p: KemParams) -> None:
 
     def encapsulate(t: Iterable[Poly]) -> None:
         r.digest("SHA3-512", secret, 64, (message, 32), (ek_hash, 32))
-        _encrypt(r, p, matrix, t, message, secret + 32, r.pack)
+        for part in _encrypt(r, p, matrix, t, message, secret + 32):
+            r.pack(*part)
         r.copy(secret, r.window["secret"])
         r.halt(0)
 
@@ -122,14 +121,16 @@ def decaps(r: Routine, p: KemParams) -> None:
         u = (r.ntt(r.unpack(ciphertext + 32 * p.du * j, f"d{p.du}")) for j in range(p.k))
         product = r.dot(u, map(s, range(p.k)))
         v = r.unpack(ciphertext + 32 * p.du * p.k, f"d{p.dv}")
-        if check_key:
-            r.load(ek_hash, 32)
-            r.match(dk.hash, 32)
-            r.require(Fault.PRIVATE_KEY)
         r.pack(r.sub(v, r.intt(product)), message, "d1")
 
         r.digest("SHA3-512", secret, 64, (message, 32), (dk.hash, 32))
-        _encrypt(r, p, matrix, map(t, range(p.k)), message, secret + 32, r.compare)
+        parts = _encrypt(r, p, matrix, map(t, range(p.k)), message, secret + 32)
+        for index, part in enumerate(parts):
+            if check_key and not index:  # as late as can be: the comparisons need the flag
+                r.load(ek_hash, 32)
+                r.match(dk.hash, 32)
+                r.require(Fault.PRIVATE_KEY)
+            r.compare(*part)
         r.digest("SHAKE256", rejection, 32, (dk.z, 32), (ciphertext, p.ciphertext_size))
         r.load(secret, 32)
         r.select(rejection, 32)
