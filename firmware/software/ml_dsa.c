@@ -86,10 +86,13 @@ static bool reaches(const dsa_poly *a, uint32_t bound) {
     return declassified(outside >> 31);
 }
 
-INLINE bool low_bits_reach(const dsa_poly *a, int32_t bound, unsigned w1_bits) {
+/* Subtracts `b` from `a`. Returns whether the norm of its low bits is then at least `bound`. */
+INLINE bool low_bits_reach(dsa_poly *restrict a, const dsa_poly *restrict b, int32_t bound,
+                           unsigned w1_bits) {
     uint32_t outside = 0;
-    for (size_t i = 0; i < PQC_N; i += 4)
-        UNROLLED for (size_t n = i; n < i + 4; n++) {
+    for (size_t i = 0; i < PQC_N; i += 8)
+        UNROLLED for (size_t n = i; n < i + 8; n++) {
+            a->c[n] = lift(a->c[n] - b->c[n], DSA_Q);
             int32_t low = low_bits(a->c[n], w1_bits);
             outside |= (bound - 1 - low) | (bound - 1 + low);
         }
@@ -269,8 +272,7 @@ static int attempt(pqc_device *dev, const parameters *p, workspace *w, const sig
 
     for (size_t i = 0; i < p->k; i++) {
         TRY(pqc_sw_dsa_multiply(dev, product, c, &s->s2[i], 1));
-        pqc_sw_dsa_sub(&s->w[i], &s->w[i], product);
-        if (FOR_SET(p, low_bits_reach, &s->w[i], p->gamma2 - p->beta)) return REJECTED;
+        if (FOR_SET(p, low_bits_reach, &s->w[i], product, p->gamma2 - p->beta)) return REJECTED;
     }
     for (size_t j = 0; j < p->l; j++) {
         TRY(pqc_sw_dsa_multiply(dev, product, c, &s->s1[j], 1));

@@ -46,6 +46,22 @@ def test_a_stock_board_gets_the_core_its_memories_and_the_commands(tmp_path):
         compile_firmware(tmp_path, ["$(shell true).c"])
 
 
+@pytest.mark.parametrize(
+    ("options", "core", "bursts"),
+    [
+        ({}, "fast", True),
+        ({}, "small", False),
+        ({"bus_data_width": 64}, "fast", False),
+        ({"bus_standard": "axi-lite"}, "fast", False),
+    ],
+)
+def test_memories_get_bursts_where_they_pay_and_keep_their_contents(options, core, bursts):
+    soc = SimSoC(integrated_main_ram_init=[1, 2, 3], **options)
+    add_pqc(soc, core)
+    assert [each.bus.bursting for each in (soc.rom, soc.sram, soc.main_ram)] == [bursts] * 3
+    assert soc.main_ram.mem.init == [1, 2, 3]
+
+
 def test_a_memory_that_cannot_grow_is_named():
     soc = SimSoC(integrated_sram_size=0)
     soc.bus.add_region("sram", SoCRegion(0x1000_0000, 0x2000))

@@ -54,6 +54,8 @@ def test_each_step_of_hardware_pays(capsys):
     rows = report(capsys)
     for name in ("ML-KEM-512", "ML-DSA-44"):
         assert rows[name]["plain"] > rows[name]["cfu"] > rows[name]["offload"] > rows[name]["core"]
+    _, signing, _ = rows["ML-DSA-44"]["operations"]
+    assert signing["plain"] > 9.8 * signing["offload"]
 
 
 def test_the_table_and_the_chart(monkeypatch, capsys, tmp_path):
