@@ -55,7 +55,8 @@ class PysimBackend(Simulation):
         self._noise: Iterator[int] = iter(())
         if config.entropy:
             self.set_noise(noise_model())
-        self.record(0)
+        self._mask = self._before = 0
+        self._samples: list[int] = []
         self._simulating = Lock()
         self._awaited: object = None
 
@@ -77,8 +78,7 @@ class PysimBackend(Simulation):
         self._noise, self._inputs.noise_valid = cycle(samples), bool(samples)
 
     def record(self, mask: int) -> None:
-        self._samples: list[int] = []
-        self._mask, self._before = mask, 0
+        self._mask, self._before, self._samples = mask, 0, []
 
     def recorded(self) -> list[int]:
         samples = self._samples

@@ -197,7 +197,7 @@ def test_python_s_draws_differ_even_if_the_noise_does_not():
 
 
 @pytest.mark.slow
-def test_on_amaranth_s_simulator():
+def test_on_pysim():
     config = replace(SMALL, keccak="round")
     host = Drawing(connect("pysim", config))
     host.follow(host.draw())

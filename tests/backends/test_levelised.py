@@ -7,7 +7,7 @@ import pytest
 from amaranth import ClockDomain, Instance, Module, Print, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from pqc_hw.backends.levelised.netlist import Unsupported, levelise
@@ -61,6 +61,7 @@ def outputs(simulator, values):
     return found
 
 
+@settings(phases=[Phase.generate])  # a smaller seed is no simpler
 @given(st.integers(0, 1 << 32))
 def test_python(seed):
     values = stimulus(seed, 30)

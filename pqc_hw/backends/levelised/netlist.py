@@ -275,34 +275,34 @@ class _Reader:
         values = [self._value(each) for each in operands]
         if op in ("s<", "s>", "s<=", "s>="):
             values = [graph.binary("^", size, each, graph.const(1 << size - 1)) for each in values]
-        match op.lstrip("us"), *values:
-            case "m", test, a, b:
+        match op.lstrip("us"), values:
+            case "m", [test, a, b]:
                 return graph.mux(test, a, b)
-            case "~", a:
+            case "~", [a]:
                 return graph.binary("^", width, a, graph.const(ones(width)))
-            case "-", a:
+            case "-", [a]:
                 return graph.binary("-", width, graph.zero, a)
-            case "b" | "r|", a:
+            case "b" | "r|", [a]:
                 return graph.not_(graph.not_(a))
-            case "r&", a:
+            case "r&", [a]:
                 return graph.binary("==", 1, a, graph.const(ones(size)))
-            case "r^", a:
+            case "r^", [a]:
                 return graph.node("parity", 1, a) if a.width > 1 else a
-            case "!=", a, b:
+            case "!=", [a, b]:
                 return graph.not_(graph.binary("==", 1, a, b))
-            case (">", b, a) | ("<", a, b):
+            case (">", [b, a]) | ("<", [a, b]):
                 return graph.binary("<", 1, a, b)
-            case ("<=", b, a) | (">=", a, b):
+            case ("<=", [b, a]) | (">=", [a, b]):
                 return graph.not_(graph.binary("<", 1, a, b))
-            case ("+" | "-" | "*" | "&" | "|" | "^" | "<<" | ">>" | "==") as name, a, b:
+            case ("+" | "-" | "*" | "&" | "|" | "^" | "<<" | ">>" | "==") as name, [a, b]:
                 return graph.binary(name, width, a, b)
         raise Unsupported(f"the operator {op}")
 
     def _signed_shift(self, nets: Nets, distance: Node) -> Node:
         graph, width = self._graph, len(nets)
         if distance.op == "const":
-            return self._value([*nets[distance.detail :], *nets[-1:] * width][:width])
-        signs = self._value([*nets[-1:]] * width)
+            return self._value([*nets[distance.detail :], *[nets[-1]] * width][:width])
+        signs = self._value([nets[-1]] * width)
         magnitude = graph.binary("^", width, self._value(nets), signs)
         return graph.binary("^", width, graph.binary(">>", width, magnitude, distance), signs)
 
@@ -355,6 +355,7 @@ class _Reader:
         graph, cell, address = self._graph, self._cells[port.memory], self._value(port.addr)
         if port.memory not in self._memories:
             init = [word & ones(cell.width) for word in cell.init]
+            init += [0] * ((1 << len(port.addr)) - len(init))  # so that any address can be read
             self._memories[port.memory] = graph.storage("memory", cell.width, init)
         inside = graph.binary("<", 1, address, graph.const(cell.depth))
         return self._memories[port.memory], address, inside

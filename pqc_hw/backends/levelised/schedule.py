@@ -17,7 +17,7 @@ _DEEPEST = 24  # operators in an expression
 
 
 class Write(NamedTuple):
-    """Of a port, a register or a word of memory. Nothing sees it before the block has ended."""
+    """Of a port, a register or a word of memory. All writes see the state from before any."""
 
     enable: Node
     target: Node
@@ -161,13 +161,14 @@ def _joined(a: Guard, b: Guard) -> Guard:
 def _nest(assignments: list[Assignment], depth: int) -> Block:
     """These share `depth` tests. Those that share the next go under one `If`, where order allows.
 
-    The `If`s have the odd places, and assignments that have no further test lie between them.
+    Each goes as late as it can, near to its uses. Places count from the end. The `If`s have the odd
+    ones, and assignments that have no further test lie between them.
     """
     rows: list[list[Assignment]] = [[]]
     places: dict[Assignment, int] = {}
     latest: dict[Node, int] = {}
-    for each in assignments:
-        place = max([places.get(other, 0) for other in each.after], default=0)
+    for each in reversed(assignments):
+        place = places.get(each, 0)
         if len(each.guard) == depth:
             place += place % 2
         elif latest.get(test := each.guard[depth][0], -1) >= place:
@@ -175,10 +176,11 @@ def _nest(assignments: list[Assignment], depth: int) -> Block:
         else:
             place = latest[test] = len(rows)
             rows += [], []
-        places[each] = place
+        for other in each.after:
+            places[other] = max(place, places.get(other, 0))
         rows[place].append(each)
     block: Block = []
-    for place, row in enumerate(rows):
+    for place, row in enumerate(row[::-1] for row in reversed(rows)):
         if place % 2:
             then = _nest([each for each in row if each.guard[depth][1]], depth + 1)
             otherwise = _nest([each for each in row if not each.guard[depth][1]], depth + 1)

@@ -92,7 +92,7 @@ class _Writer:
         self._prefix = prefix
         self._statement = 0  # Verilator may begin a new function at each outermost one
         self.named: dict[Node, int] = {}  # with the statement that computes each
-        self.shared: set[Node] = set()
+        self.shared: set[Node] = set()  # and the wide ones, which as locals are slow to clear
 
     def declarations(self, nodes: Iterable[Node]) -> list[str]:
         return [f"reg [{_room(node) - 1}:0] {self._prefix}{node.number};" for node in nodes]
@@ -126,7 +126,7 @@ class _Writer:
 
     def _value(self, node: Node) -> str:
         if node in self.named:
-            if self.named[node] != self._statement:
+            if self.named[node] != self._statement or node.width > 64:
                 self.shared.add(node)
             return f"{self._prefix}{node.number}"
         if node.op == "const":
