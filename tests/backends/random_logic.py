@@ -26,8 +26,9 @@ class RandomLogic(wiring.Component):
         self._registers = [self._signal() for _ in range(size)]
         self._pool += self._registers
         kinds = [self._wire] * 4 + [self._clocked] * 3 + [self._process] * 2
+        kinds += [self._memory, self._table, self._twins, self._circle, self._ripple]
         for _ in range(3 * size):
-            rng.choice([*kinds, self._memory, self._table, self._twins, self._ripple])()
+            rng.choice(kinds)()
         # Some are used only under conditions, and so are computed only then.
         shown = Cat(self._registers, self._watched)
         super().__init__({"i": In(INPUT_BITS), "o": Out(len(shown) + 65)})
@@ -135,10 +136,18 @@ class RandomLogic(wiring.Component):
         """Two delay lines, which may differ in how they start."""
         source, enable = self._value(1), self._few(1)
         for init in 0, self._random.randrange(2):
-            first, second = Signal(8, init=init), Signal(8)
+            first, second = Signal(8, init=init, reset_less=True), Signal(8)
             with self._m.If(enable):
                 self._m.d.sync += [first.eq(source), second.eq(first)]
-            self._offer(second)
+            self._watched.append(second)
+
+    def _circle(self):
+        """Each register needs the old value of the other."""
+        a, b = self._signal(), self._signal()
+        with self._m.If(self._few(2)):
+            self._m.d.sync += [a.eq(b ^ self._value(1)), b.eq(a)]
+        self._offer(a)
+        self._watched.append(b)
 
     def _ripple(self):
         """Some bits of a signal depend on others of it."""
