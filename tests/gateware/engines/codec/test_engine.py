@@ -82,6 +82,7 @@ def run(shape, q, lines, rng, stalls=True):
 def test_runs_of_instructions_under_stalls(shape, rng):
     lines = [
         *[("unpack", "z18")] * 2,
+        ("compare", "t1"),
         *[("compare", "t0")] * 2,
         *[("makehint", "high6")] * 2,
         ("load", 8),
@@ -103,3 +104,4 @@ def test_alike_instructions_leave_no_gap(rng):
     assert first <= 72
     assert gaps[::2] == [64] * len(kinds)
     assert max(gaps) <= 70
+    assert gaps[-1] > 64  # another bound must wait until the pipeline is empty
