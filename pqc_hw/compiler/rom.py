@@ -144,19 +144,24 @@ class RomBuilder:
 
         if has(with_private):
             routine = self.routine(private, scheme)
+            # The modulus needs no register, so it is set while those are filled.
+            modulus, *body = routine.items
             for source in (KeySource.SEED, KeySource.SLOT):
                 self.entry(scheme, with_private, source)
                 if source is KeySource.SLOT:  # a repeat finds at least scratch as it was left
                     asm.beq(REPEATS, Reg(0), f"{scheme.name} other key")
+                    asm.items += [] if routine.again else [modulus]
                     asm.set(KEY, self.config.window_bytes)
                     asm.jump(routine.again or f"{scheme.name} private")
                     asm.label(f"{scheme.name} other key")
                 expand(source)
+                asm.items.append(modulus)
                 asm.jump(f"{scheme.name} private")
             self.entry(scheme, with_private, KeySource.WINDOW)
+            asm.items.append(modulus)
             asm.set(KEY, regions["private"].address)
             asm.label(f"{scheme.name} private")
-            asm.items += routine.items
+            asm.items += body
 
 
 def _write_services(rom: RomBuilder, memory: MemoryMap) -> None:
