@@ -23,8 +23,8 @@ class Board:
     """Its names for the USB chips of the board's other revisions."""
     platform: Callable[[str], Any]
     """From a key of `parts`, an Amaranth platform with a `uart`."""
-    soc: Callable[..., Any] | None = None
-    """From a key of `parts` and the options of `SoCCore`, a LiteX SoC."""
+    soc: Callable[[str], Any] | None = None
+    """From a key of `parts`, the class of a LiteX SoC that takes the options of `SoCCore`."""
     held: Mapping[str, int] = field(default_factory=dict)
     """The level of each 3.3 V pin that the board needs driven, whatever the design."""
     dram_mhz: int | None = None
@@ -40,8 +40,12 @@ class Board:
 
     @property
     def mhz(self) -> int:
-        """The clock of the default design."""
-        return self.dram_mhz or sizes.clock(self.device)
+        """A clock that any core should meet."""
+        return self.clock(None)
+
+    def clock(self, config: Config | None) -> int:
+        """The default for a design with this core, in MHz."""
+        return self.dram_mhz or sizes.clock(self.device, config)
 
     def with_device(self, variant: str) -> "Board":
         key = variant.upper()

@@ -5,14 +5,14 @@ from typing import Any
 from .board import Board
 
 
-def _soc(variant: str, **options: Any) -> Any:
+def _soc(variant: str) -> Any:
     from litex_boards.targets.colorlight_i5 import BaseSoC
 
     class SoC(BaseSoC):
         def add_spi_flash(self, **options: Any) -> None:
             """The BIOS's code for it would take the RAM blocks that the core needs."""
 
-    return SoC(board="i5", **options)
+    return SoC
 
 
 def _platform(variant: str) -> Any:

@@ -5,10 +5,14 @@ from typing import Any
 from .board import Board
 
 
-def _soc(variant: str, **options: Any) -> Any:
+def _soc(variant: str) -> Any:
     from litex_boards.targets.lambdaconcept_ecpix5 import BaseSoC
 
-    return BaseSoC(device=variant, uart_name="serial", **options)
+    class SoC(BaseSoC):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(device=variant, uart_name="serial", **options)
+
+    return SoC
 
 
 def _platform(variant: str) -> Any:

@@ -7,17 +7,20 @@ from .board import Board
 _DRAMS = {"25F": "MT41K64M16", "85F": "MT41K256M16"}  # the larger needs longer for a refresh
 
 
-def _soc(variant: str, **options: Any) -> Any:
+def _soc(variant: str) -> Any:
     from litex_boards.platforms.gsd_orangecrab import feather_serial
     from litex_boards.targets.gsd_orangecrab import BaseSoC
 
     class SoC(BaseSoC):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(device=variant, sdram_device=_DRAMS[variant], **options)
+
         def add_uart(self, **options: Any) -> None:
             """The target insists on a USB console, whose core is not on PyPI."""
             self.platform.add_extension(feather_serial)
             super().add_uart(**options | {"uart_name": "serial"})
 
-    return SoC(device=variant, sdram_device=_DRAMS[variant], **options)
+    return SoC
 
 
 def _platform(variant: str) -> Any:

@@ -27,22 +27,24 @@ def record(path: Path) -> None:
     with FileLock(folder.with_name("record.lock")):  # for `make -j`
         rows = measured.read()
         rates = {rate for row in rows.values() for rate in row.per_second}
-        measured.write((rows | {folder.name: _row(folder.name, report, rates)}).values())
+        measured.write((rows | {folder.name: _row(folder, report, rates)}).values())
 
 
-def _row(name: str, report: dict[str, Any], rates: Collection[str]) -> measured.Row:
+def _row(folder: Path, report: dict[str, Any], rates: Collection[str]) -> measured.Row:
     config, mhz, has_core = Config(**report["config"]), report["mhz"], report["has_core"]
     # Clocks of other frequencies drive only the reset logic and the DRAM's start-up.
     near = (each for each in report["clocks"].values() if 0.99 < each["constraint"] / mhz < 1.02)
     cycles = _cycles(config, rates) if has_core else {}
+    soc = folder / "csr.json"
     return measured.Row(
-        name=name,
+        name=folder.name,
         board=report["board"],
         part=report["part"],
         core=(report["core"] or _subset(config)) if has_core else None,
         algorithms=list(config.algorithms) if has_core else [],
         cpu=bool(report["cpu"]),
         cfu=report["cfu"],
+        secure_boot=soc.is_file() and "pqc_boot_key" in json.loads(soc.read_bytes())["constants"],
         used={cell: count["used"] for cell, count in report["resources"].items()},
         mhz=mhz,
         limit_mhz=round(min(each["achieved"] for each in near), 1),

@@ -36,7 +36,7 @@ class Choice:
     @cached_property
     def cells(self) -> Counter[str]:
         row = measured.read()[self.build]
-        return Counter(row.used) - _host(row.device, row.cpu)
+        return Counter(row.used) - _host(row.device, row.cpu, not self.config.sequential)
 
 
 _WHOLE_FAST = _ecp5(66_000, 140, 112)  # a low estimate, so that only sure misfits are refused
@@ -46,7 +46,7 @@ _KEM_ONLY = "tiny with ML-KEM only"
 @cache
 def _choices() -> dict[str, list[Choice]]:
     """For each family, the largest first."""
-    compact, tiny = map(Config.profile, ("compact", "tiny"))
+    compact, small, tiny = map(Config.profile, ("compact", "small", "tiny"))
     kems = replace(tiny, algorithms=tuple(s.name for s in tiny.schemes if isinstance(s, Kem)))
     return {
         "ecp5": [
@@ -54,22 +54,24 @@ def _choices() -> dict[str, list[Choice]]:
                 "fast with ML-KEM and ML-DSA only", Config(algorithms=tiny.algorithms), "ecpix5"
             ),
             Choice("compact", compact, "ecpix5-45f"),
-            Choice("tiny", tiny, "colorlight-i5-no-cpu"),
-            Choice(_KEM_ONLY, replace(kems, slots=16, window_bytes=8192), "colorlight-i5"),
+            Choice("small", small, "colorlight-i5"),
+            Choice("tiny", tiny, "colorlight-i5-tiny"),
+            Choice(_KEM_ONLY, replace(kems, slots=16, window_bytes=8192), "colorlight-i5-kem"),
         ],
         "ice40": [Choice(_KEM_ONLY, kems, "icebreaker")],
     }
 
 
-# A VexRiscv with its BIOS and a DRAM controller: as a stock target has them, and made lean.
+# A VexRiscv with its BIOS and a DRAM controller: as a stock target has them, with `LITE_OPTIONS`,
+# and from `pqc_hw.soc.lean`.
 SOC = {"ecp5": _ecp5(7600, 4, 61), "ice40": _ice40(2500, 0, 8)}
-_LEAN_SOC = _ecp5(5500, 0, 41)
+_LITE_SOC, _LEAN_SOC = _ecp5(5500, 0, 41), _ecp5(5000, 0, 24)
 _CFU = _ecp5(6000, 6, 0)  # the custom function unit, and what its CPU has more
 CFU_MHZ = 48  # which a SoC with the unit and no core meets on any ECP5
 _DOUBT = 1.1  # nearer to a device's size than this, only nextpnr can tell
 # A DRAM without byte masks needs an L2 cache. One of 16 lines takes LUT RAM and no RAM block.
 LEAN_L2_SIZE = 256
-LEAN_OPTIONS = {"cpu_variant": "lite", "l2_size": LEAN_L2_SIZE}
+LITE_OPTIONS = {"cpu_variant": "lite", "l2_size": LEAN_L2_SIZE}
 
 
 def needs_lean_soc(device: Device) -> bool:
@@ -78,8 +80,8 @@ def needs_lean_soc(device: Device) -> bool:
 
 
 def beside(device: Device, *, cpu: bool) -> Counter[str]:
-    """The cells that a design of `pqc-hw build` takes besides the bare core."""
-    return _host(device, cpu) + _PORTS[device.family, cpu]
+    """The most cells that a design of `pqc-hw build` takes besides the bare core."""
+    return _host(device, cpu, lean=False) + _PORTS[device.family, cpu]
 
 
 _PORTS = {  # the bus shell, or the UART bridge
@@ -90,23 +92,38 @@ _PORTS = {  # the bus shell, or the UART bridge
 }
 
 
-def _host(device: Device, cpu: bool) -> Counter[str]:
+def _host(device: Device, cpu: bool, lean: bool) -> Counter[str]:
     if not cpu:
         return Counter()
-    return _LEAN_SOC if needs_lean_soc(device) else SOC[device.family]
+    if not needs_lean_soc(device):
+        return SOC[device.family]
+    return _LEAN_SOC if lean else _LITE_SOC
 
 
 def fitting(
-    device: Device, *, cpu: bool, cfu: bool = False, others: Sequence[Config] = ()
+    device: Device,
+    *,
+    cpu: bool,
+    cfu: bool = False,
+    lean: bool = True,
+    others: Sequence[Config] = (),
 ) -> list[Choice]:
-    """The cores that fit, the largest first. Each of `others` counts as the one nearest to it."""
-    choices, taken = _choices()[device.family], _host(device, cpu)
+    """The cores that fit, the largest first. Each of `others` counts as the one nearest to it.
+
+    `lean` says whether the SoC may be made lean for a core that is not sequential.
+    """
+    choices, taken = _choices()[device.family], Counter[str]()
     if cfu:
         # A fifth of the logic stays free, as in the fullest design that has been routed.
         taken = taken + _CFU + Counter(TRELLIS_COMB=device.capacity.get("TRELLIS_COMB", 0) // 5)
     for config in others:
         taken = taken + next(c for c in choices if c.config.radix <= config.radix).cells
-    return [each for each in choices if not _exhausted(taken + each.cells, device.capacity)]
+
+    def fits(choice: Choice) -> bool:
+        host = _host(device, cpu, lean and not choice.config.sequential)
+        return not _exhausted(host + taken + choice.cells, device.capacity)
+
+    return [*filter(fits, choices)]
 
 
 def name_of(config: Config) -> str | None:
@@ -116,11 +133,13 @@ def name_of(config: Config) -> str | None:
     return names.get(replace(config, entropy=False))
 
 
-def clock(device: Device) -> int:
-    """In MHz, at which a core should meet timing, even on the clock of a SoC's bus."""
+def clock(device: Device, config: Config | None = None) -> int:
+    """In MHz, at which this core or any should meet timing, even on the clock of a SoC's bus."""
     if device.family == "ice40":
         return 12
-    return 48 if device.speed == 8 else 32
+    if device.speed == 8:
+        return 48
+    return 40 if config and name_of(config) == "small" else 32
 
 
 def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = False) -> None:
@@ -137,7 +156,7 @@ def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = 
     cells = known[name]
     if device.family == "ice40":  # never synthesised for it, but its cells are no larger
         cells = _ice40(cells["TRELLIS_COMB"], cells["MULT18X18D"])
-    cells = cells + _host(device, cpu and not own_soc)
+    cells = cells + _host(device, cpu and not own_soc, lean=True)
     if any(count > _DOUBT * device.capacity[cell] for cell, count in cells.items()):
         short = _exhausted(cells, device.capacity)
         raise FitError(
@@ -173,26 +192,22 @@ def _advice(device: Device, cores: Sequence[Config], cpu: bool) -> str:
     smaller = choices[configs.index(largest) + 1 :] if largest in configs else choices
     for each in smaller:
         if each.config.radix <= largest.radix:
-            kind = "the profile " if each.name in PROFILES else "the default, "
-            return f"; {kind}{each.name}{'' if each.name in PROFILES else ','} would fit"
+            return f"; {'the profile ' * (each.name in PROFILES)}{each.name} would fit"
     if cpu and needs_lean_soc(device):
         return f"; {lean_advice(device)}"
     return "; leave out algorithms or operations, or choose a larger device"
 
 
 def _signature_advice(device: Device, cores: Sequence[Config], cpu: bool) -> str:
-    """The default there has no signatures, which secure boot needs."""
+    """The smallest core there has no signatures, which secure boot needs."""
     only_kems = all(isinstance(scheme, Kem) for core in cores for scheme in core.schemes)
     if only_kems or not (cpu and needs_lean_soc(device)):
         return ""
-    return (
-        "; tiny with one set each of ML-KEM and ML-DSA fits if secure boot locks the ROM "
-        "and the SoC has integrated_sram_size=0x1000"
-    )
+    return "; for signatures, the profile small fits in a SoC from pqc_hw.soc.lean"
 
 
 def lean_advice(device: Device) -> str:
-    options = " and ".join(f"{name}={value!r}" for name, value in LEAN_OPTIONS.items())
+    options = " and ".join(f"{name}={value!r}" for name, value in LITE_OPTIONS.items())
     return f"on the {device.name} the SoC needs {options} to leave RAM for a core"
 
 

@@ -5,10 +5,14 @@ from typing import Any
 from .board import Board
 
 
-def _soc(variant: str, **options: Any) -> Any:
+def _soc(variant: str) -> Any:
     from litex_boards.targets.radiona_ulx3s import BaseSoC
 
-    return BaseSoC(device=f"LFE5U-{variant}", **options)
+    class SoC(BaseSoC):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(device=f"LFE5U-{variant}", **options)
+
+    return SoC
 
 
 def _platform(variant: str) -> Any:

@@ -273,6 +273,7 @@ def _boards() -> str:
     for row in rows:
         device = row.device
         host = ("VexRiscv" if row.cpu else "UART") + " with the unit" * row.cfu
+        host += " with secure boot" * row.secure_boot
         line = [f"`{row.board}`", re.split("[- ]", device.name)[-1], row.core or "none", host]
         for kinds in (["luts"], ["dsps"], ["rams", "sprams"]):
             cells = filter(None, map(CELLS[device.family].get, kinds))

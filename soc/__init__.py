@@ -15,6 +15,7 @@ from .console import Console
 from .flash import add_guarded_flash
 from .flash_chip import PowerCut
 from .identity import Identity
+from .lean import lean
 from .secure_boot import add_secure_boot
 from .sim_soc import SimSoC
 from .simulation import Simulation
@@ -33,4 +34,5 @@ __all__ = [
     "add_secure_boot",
     "compile_firmware",
     "compile_with_library",
+    "lean",
 ]

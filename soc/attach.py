@@ -53,7 +53,7 @@ def add_pqc(
         config = config.without_gate_cells()
     source = noise.choose(soc, open_device(soc.platform), config, entropy)
     config = replace(config, entropy=source is not None)
-    clock = _safe_clock(soc, device, name) if clock is None else clock
+    clock = _safe_clock(soc, device, config, name) if clock is None else clock
     _check_clock(clock, device)
     if soc.cpu_type is not None:
         memories.make_room(soc)
@@ -117,23 +117,24 @@ def _largest(soc: Any, device: Device | None, name: str) -> Config:
         _say(name, f"fast, since the size of {soc.platform.device} is not known")
         return Config()
     cpu, others = soc.cpu_type is not None, [each.config for each in peripherals(soc)]
-    fitting = sizes.fitting(device, cpu=cpu, cfu=bool(unit_of(soc)), others=others)
+    cfu, lean = bool(unit_of(soc)), "PQC_LEAN" in soc.constants
+    fitting = sizes.fitting(device, cpu=cpu, cfu=cfu, lean=lean, others=others)
     if not fitting:
         raise FitError(
             f"no core is known to fit the {device.name} beside the rest of this SoC; "
             "give add_pqc a Config to try one"
         )
     l2_size = soc.constants.get("CONFIG_L2_SIZE", 0)
-    lean = cpu and sizes.needs_lean_soc(device) and l2_size > sizes.LEAN_L2_SIZE
-    warning = f"; but {sizes.lean_advice(device)}" if lean else ""
+    crowded = cpu and sizes.needs_lean_soc(device) and l2_size > sizes.LEAN_L2_SIZE
+    warning = f"; but {sizes.lean_advice(device)}" if crowded else ""
     _say(name, f"{fitting[0].name}, the largest core that fits the {device.name}{warning}")
     return fitting[0].config
 
 
-def _safe_clock(soc: Any, device: Device | None, name: str) -> str | float:
+def _safe_clock(soc: Any, device: Device | None, config: Config, name: str) -> str | float:
     if not device or device.family != "ecp5":
         return "sys"
-    mhz = sizes.clock(device)
+    mhz = sizes.clock(device, config)
     if soc.sys_clk_freq <= mhz * 1e6:
         return "sys"
     _say(name, f"its own clock of {mhz} MHz, since the system's is {soc.sys_clk_freq / 1e6:g}")

@@ -18,6 +18,7 @@ from . import tools
 from .attach import add_pqc
 from .builder import Builder
 from .cfu import add_pqc_cfu
+from .lean import lean
 
 _MEMTEST_BYTES = 0x8000  # beyond every cache, and soon done on the virtual board
 # LiteX's comments with the date, a commit, and the modules in an order that changes.
@@ -29,12 +30,15 @@ _STAMP = re.compile(
 def create(build: Build) -> Any:
     board = build.board
     assert board.soc
-    options = sizes.LEAN_OPTIONS if sizes.needs_lean_soc(board.device) else {}
+    target, options = board.soc(board.variant), {}
+    if sizes.needs_lean_soc(board.device):
+        options = sizes.LITE_OPTIONS
+        if build.core and not build.config.sequential:
+            target = lean(target)
     if build.cfu:
         options = options | {"cpu_variant": "full"}
     try:
-        soc = board.soc(
-            board.variant,
+        soc = target(
             sys_clk_freq=build.mhz * 1_000_000,
             cpu_type="vexriscv",
             integrated_rom_size=0x2_0000,

@@ -77,6 +77,8 @@ class Builder(builder.Builder):
             tools.require_plain(self.software_dir, builder.soc_directory, FIRMWARE)
         if "PQC_BOOT_LOCKED" in soc.constants:
             self.bios_console = "disable"
+        elif "PQC_LEAN" in soc.constants and self.bios_console == "full":
+            self.bios_console = "no-autocomplete"
         if isinstance(soc.platform.toolchain, YosysNextPNRToolchain):
             options["timingstrict"] = True
         device = open_device(soc.platform) if self.build_backend == "litex" else None
@@ -147,7 +149,7 @@ def compile_firmware(
     """A program for the start of `main_ram`, from C files, for the SoC built in `output_dir`.
 
     `options` are for the compiler, such as `-O2`, and `-DPQC_CFU` for the custom instructions.
-    The data and the stack are in the SRAM, or in `main_ram` if a locked ROM has left that small.
+    The data and the stack are in the SRAM, or in `main_ram` if the SoC has left that small.
     """
     with linked(output_dir, sources, options) as program:
         return program.with_suffix(".bin").read_bytes()

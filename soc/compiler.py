@@ -79,7 +79,7 @@ def forget(builder: Any) -> None:
 
 
 def _make(builder: Any, name: str) -> None:
-    directory = Path(builder.software_dir, name)
+    directory, constants = Path(builder.software_dir, name), builder.soc.constants
     directory.mkdir(exist_ok=True)
     makefile = Path(dict(builder.software_packages)[name], "Makefile")
     command = ["make", f"-j{os.cpu_count()}", "-f", str(makefile)]
@@ -87,8 +87,11 @@ def _make(builder: Any, name: str) -> None:
         command += ["-f", str(FIRMWARE / "bios" / "bios.mk")]
     if name == SOFTWARE:
         command += _software_options(builder)
-    elif "PQC_BOOT_LOCKED" in builder.soc.constants and name not in _RUNTIME:
-        command += ["-f", str(FIRMWARE / "bios" / "locked.mk")]
+    elif name not in _RUNTIME:
+        if "PQC_BOOT_LOCKED" in constants:
+            command += ["-f", str(FIRMWARE / "bios" / "locked.mk")]
+        elif "PQC_LEAN" in constants:
+            command += ["-f", str(FIRMWARE / "bios" / "lean.mk"), f"PACKAGE={name}"]
     if (directory / _PICOLIBC).exists():
         command.append(f"--assume-old={_PICOLIBC}")
     tools.run(f"build {name}", command, directory)

@@ -70,6 +70,6 @@ def firmware_ram(described: Mapping[str, Any]) -> range:
 
 
 def leaves_small_sram(described: Mapping[str, Any]) -> bool:
-    """Whether the SRAM is sized for a locked ROM, and so is too small for firmware's data."""
+    """Whether the SRAM is sized for a locked or lean BIOS, and so cannot hold firmware's data."""
     small: bool = described["memories"]["sram"]["size"] < memories.NEEDED["sram"]
-    return small and "pqc_boot_locked" in described["constants"]
+    return small and bool({"pqc_boot_locked", "pqc_lean"} & described["constants"].keys())

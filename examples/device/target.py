@@ -9,7 +9,6 @@ import logging
 import shutil
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from litex.build.generic_platform import IOStandard, Pins
@@ -22,22 +21,14 @@ from pqc_hw.soc import (
     add_pqc,
     add_secure_boot,
     compile_firmware,
+    lean,
 )
 
-from pqc_hw import Config, Error
+from pqc_hw import Error
 from pqc_hw.formats.flash import Layout
 
 logging.disable(logging.INFO)  # LiteX describes every step
 
-# A 25F has 56 RAM blocks, so the core has only what this device uses.
-CORE = replace(
-    Config.profile("tiny"),
-    algorithms=("ML-KEM-768", "ML-DSA-44"),
-    operations=("keygen", "encaps", "sign", "verify"),
-    slots=16,
-    window_bytes=8192,
-    queue_depth=0,
-)
 FLASH = Layout(16 << 20)
 IDENTITY = Identity("ML-DSA-44", organization="Example Ltd", model="Sensor")
 CPU = {"cpu_type": "vexriscv", "cpu_variant": "lite", "integrated_sram_size": 0x1000}
@@ -45,7 +36,7 @@ CPU = {"cpu_type": "vexriscv", "cpu_variant": "lite", "integrated_sram_size": 0x
 
 def make_device(soc, release_keys):
     """All that a device needs beyond a stock SoC."""
-    add_pqc(soc, CORE, clock="sys")
+    add_pqc(soc, "small", clock="sys")
     add_guarded_flash(soc, FLASH)
     add_secure_boot(soc, release_keys, "slots", identity=IDENTITY)
     soc.add_constant("UART_POLLING")  # at 1 Mbaud, an interrupt for each byte would be too slow
@@ -53,12 +44,11 @@ def make_device(soc, release_keys):
 
 
 def board(release_keys):
-    soc = BaseSoC(
+    soc = lean(BaseSoC)(
         device="LFE5U-25F",
-        sys_clk_freq=32e6,
+        sys_clk_freq=40e6,
         uart_baudrate=1_000_000,
         integrated_rom_size=0x2_0000,  # the build shrinks it to the BIOS's size
-        l2_size=256,
         with_led_chaser=False,
         **CPU,
     )

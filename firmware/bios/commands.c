@@ -54,8 +54,8 @@ COMMAND(pqc_kem, kem, 1, "A key exchange on a test key: pqc_kem [SET]");
 /* A signature that is too large for the SRAM goes to the end of main_ram. */
 static int borrow_ram(const char *name, size_t size) {
 #ifdef MAIN_RAM_BASE
-    if (size <= MAIN_RAM_SIZE) {
-        work.signature = (uint8_t *)(MAIN_RAM_BASE + MAIN_RAM_SIZE - size);
+    if (size <= FREE_RAM) {
+        work.signature = (uint8_t *)(MAIN_RAM_BASE + FREE_RAM - size);
         return PQC_OK;
     }
 #endif

@@ -1,6 +1,8 @@
 #include "test_operations.h"
 
+#ifndef PQC_LEAN
 workspace work;
+#endif
 
 void reset_workspace(void) {
     for (size_t n = 0; n < sizeof work.pattern; n++) work.pattern[n] = n;

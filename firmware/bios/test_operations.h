@@ -24,7 +24,16 @@ typedef struct {
 
 #define OPERATIONS 3
 
+/* The workspace, and below it a signature that is too large for that, may borrow the end of
+ * main_ram. */
+#ifdef PQC_LEAN
+#define FREE_RAM ((MAIN_RAM_SIZE - sizeof(workspace)) & ~15)
+#define work (*(workspace *)(MAIN_RAM_BASE + FREE_RAM))
+#else
+#define FREE_RAM MAIN_RAM_SIZE
 extern workspace work;
+#endif
+
 /* Each works on what the one before left in `work`. */
 const operation *operations_of(const algorithm *set);
 

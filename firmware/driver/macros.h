@@ -8,7 +8,11 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* For a template, whose constant arguments leave each caller only the code that it needs. */
+#ifdef PQC_SMALLEST /* where one shared copy matters more than speed */
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 #define TRY(call)                  \
     do {                           \

@@ -23,6 +23,7 @@ class Row:
     algorithms: list[str]
     cpu: bool
     cfu: bool
+    secure_boot: bool = False
     used: dict[str, int]
     """By nextpnr's names."""
     mhz: int

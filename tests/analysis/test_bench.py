@@ -97,7 +97,7 @@ def test_the_smaller_profiles_are_within_bounds(profile, bound):
 
 @pytest.mark.parametrize(
     ("name", "operation", "bound"),
-    [("ML-KEM-768", "decaps", 10_800), ("ML-DSA-65", "verify", 21_500)],
+    [("ML-KEM-768", "decaps", 8_500), ("ML-DSA-65", "verify", 19_200)],
 )
 def test_small_is_within_the_bounds_behind_its_rates(name, operation, bound):
     with Accelerator("small", "verilator", progress=False) as hw:

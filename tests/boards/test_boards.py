@@ -27,7 +27,8 @@ def test_both_designs_agree_on_the_part_and_the_pins(name, size, tmp_path):
     """LiteX's and Amaranth's descriptions of a board come from different people."""
     board = find(name, size)
     config = replace(board.default_config(cpu=True), entropy=True)
-    soc = create(Build(board=board, config=config, cpu=True, mhz=board.mhz, directory=tmp_path))
+    mhz = board.clock(config)
+    soc = create(Build(board=board, config=config, cpu=True, mhz=mhz, directory=tmp_path))
     assert soc.platform.device == board.parts[size]
     assert "PQC_INSECURE_SEED" not in soc.constants
     theirs = {
@@ -41,7 +42,7 @@ def test_both_designs_agree_on_the_part_and_the_pins(name, size, tmp_path):
     assert f"{platform.device}-{platform.speed}{platform.package}" == board.parts[size][:-1]
     reference = platform.default_clk_frequency / 1e6
     assert reference == pytest.approx(1e3 / soc.platform.default_clk_period)
-    pll = Pll("ecp5", settings("ecp5", reference, board.mhz))
+    pll = Pll("ecp5", settings("ecp5", reference, mhz))
     constraints = platform.prepare(Top(pll, board.held)).files["top.lpf"]
     ours = dict(re.findall(r'LOCATE COMP "\S*(clk|rx|tx)\S*" SITE "(\w+)"', constraints))
     assert ours == {"clk" if "clk" in wire else wire: pin for wire, pin in theirs.items()}
@@ -61,9 +62,10 @@ def test_both_designs_agree_on_the_part_and_the_pins(name, size, tmp_path):
             r"DSP blocks \(MULT18X18D\) of 72.*compact would fit",
         ),
         ("colorlight-i5 --profile fast --no-cpu", "fast does not fit the ECP5-25F.*would fit"),
-        ("colorlight-i5 --profile compact", "compact does not fit .*tiny.*would fit"),
+        ("colorlight-i5 --profile compact", "compact does not fit .*profile small would fit"),
         ("icebreaker --profile fast", "fast does not fit the iCE40 UP5K.*logic cells.*tiny"),
         ("icebreaker --profile asic", "asic does not fit the iCE40 UP5K.*DSP blocks.*tiny"),
+        ("icebreaker --profile small", "small does not fit the iCE40 UP5K.*tiny"),
         ("icebreaker --clock 13", "cannot make 13 MHz"),
         ("ulx3s --clock 2000", "cannot make 2000 MHz"),
         ("icebreaker --cfu", "--cfu needs a CPU"),
@@ -89,11 +91,21 @@ def test_the_default_is_the_largest_core_that_fits(size, profile):
     assert find("ecpix5", size).default_config(cpu=True) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "mhz"), [("ulx3s", 40), ("colorlight-i5", 40), ("orangecrab", 48)]
+)
+@pytest.mark.parametrize("cpu", [False, True])
+def test_a_25f_gets_small_at_its_own_clock(name, mhz, cpu):
+    board, small = find(name, "25F"), Config.profile("small")
+    assert board.default_config(cpu=cpu) == small
+    assert board.clock(replace(small, entropy=cpu)) == mhz
+
+
 @pytest.mark.parametrize("entropy", [False, True])
 def test_a_25f_that_is_too_small_for_signatures_says_how_they_fit(entropy):
     device, tiny = find("colorlight-i5").device, replace(Config.profile("tiny"), entropy=entropy)
     assert sizes.name_of(tiny) == "tiny"
-    with pytest.raises(FitError, match=r"ML-KEM only, would fit; .* ML-DSA fits if secure boot"):
+    with pytest.raises(FitError, match=r"ML-KEM only would fit; .* small fits in .*\.lean"):
         sizes.check_count({"DP16KD": 65}, device.capacity, device, [tiny], cpu=True)
 
 

@@ -125,12 +125,12 @@ def test_the_bios_boots_and_tests_itself(name):
         port.write(b"pqc_noise\n")
         (samples,) = re.findall(r"noise: (\w{1024})", until(port, PROMPT))
     assert 1830 < int(samples, 16).bit_count() < 2270
-    assert text.count(" ok: keygen") == 3 and "Self-test passed" in text, text
+    assert text.count(" ok: keygen") == 6 and "Self-test passed" in text, text
     assert "SDRAM:" not in board.errors
 
 
 def test_a_colorlight_without_an_l2_cache_fails_its_memory_test(monkeypatch):
-    monkeypatch.setitem(sizes.LEAN_OPTIONS, "l2_size", 0)
+    monkeypatch.setitem(sizes.LITE_OPTIONS, "l2_size", 0)
     monkeypatch.setattr(memories, "check_byte_stores", lambda soc: None)
     with virtual_board(built("colorlight-i5-no-l2", "colorlight-i5")) as board:
         with serial.Serial(board.port, timeout=900) as port:

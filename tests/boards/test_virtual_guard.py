@@ -24,7 +24,7 @@ def build(board, output, rom=None):
     """Without `rom`, only as far as the headers."""
     memories = {"integrated_rom_size": 0x1000, "integrated_main_ram_size": 0x400}
     options = {"cpu_variant": "minimal", "sys_clk_freq": 50e6, "uart_baudrate": BAUD}
-    soc = board.soc("25F", **memories, **options)
+    soc = board.soc("25F")(**memories, **options)
     add_guarded_flash(soc, LAYOUT)
     soc.init_rom("rom", rom or [0], auto_size=False)
     Builder(soc, output_dir=output, compile_software=False).build(run=bool(rom))

@@ -12,7 +12,7 @@ from litex_boards.platforms import digilent_arty
 from litex_boards.targets import radiona_ulx3s
 from migen import ClockDomain
 from migen.genlib.io import CRG
-from pqc_hw.soc import Builder, SimSoC, add_pqc, compile_firmware
+from pqc_hw.soc import Builder, SimSoC, add_pqc, compile_firmware, lean
 
 from pqc_hw import Config, ConfigError, FitError, ToolError
 from pqc_hw.gateware.tech.rings import LENGTHS
@@ -119,6 +119,14 @@ def test_a_second_core_gets_what_is_left_and_a_25f_a_warning(capsys):
     assert add_pqc(soc, name="second").config.radix < 16
     assert add_pqc(ulx3s("25F")).config.sequential
     assert "l2_size=256" in capsys.readouterr().err
+
+
+def test_a_lean_25f_gets_small_on_the_system_s_clock_and_keeps_its_sram():
+    target = lean(radiona_ulx3s.BaseSoC)
+    soc = target(device="LFE5U-25F", sys_clk_freq=40e6, integrated_rom_size=0x8000)
+    assert add_pqc(soc).config == replace(Config.profile("small"), entropy=True)
+    assert "pqc_csr" not in soc.bus.regions
+    assert soc.bus.regions["sram"].size == 0x1000
 
 
 def test_a_simulation_gets_fast_in_silence(capsys):

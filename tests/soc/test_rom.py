@@ -7,7 +7,7 @@ from json import loads
 
 import pytest
 from litex_boards.targets import radiona_ulx3s
-from pqc_hw.boards.sizes import LEAN_OPTIONS
+from pqc_hw.boards.sizes import LITE_OPTIONS
 from pqc_hw.soc import (
     Builder,
     SimSoC,
@@ -130,7 +130,7 @@ def deepest_stack(elf):
 def test_a_rom_with_slots_leaves_room_on_a_25f(identity, monkeypatch, tmp_path):
     monkeypatch.setattr("pqc_hw.soc.peripheral.Peripheral.do_finalize", lambda self: None)
     memories = {"integrated_rom_size": 0x8000, "integrated_sram_size": 4 * KIB}
-    soc = radiona_ulx3s.BaseSoC(device="LFE5U-25F", sys_clk_freq=32e6, **memories, **LEAN_OPTIONS)
+    soc = radiona_ulx3s.BaseSoC(device="LFE5U-25F", sys_clk_freq=32e6, **memories, **LITE_OPTIONS)
     add_pqc(soc, CORE)
     add_guarded_flash(soc, Layout(16 << 20))
     add_secure_boot(soc, KEYS[:2], "slots", identity=identity)

@@ -90,7 +90,7 @@ def _plan(args: Namespace) -> "Build":
         sizes.check_profile(config, board.device, cpu=cpu)
     if args.output.exists() and not args.output.is_dir():
         raise InputError(f"{args.output}: is not a directory")
-    mhz = args.clock or (board.mhz if core else board.dram_mhz or sizes.CFU_MHZ)
+    mhz = args.clock or (board.clock(config) if core else board.dram_mhz or sizes.CFU_MHZ)
     return Build(
         board=board,
         config=config,

@@ -1,0 +1,46 @@
+"""A SoC that leaves as much of a small FPGA as it can to the core."""
+
+from typing import Any
+
+from litedram.core.controller import ControllerSettings
+from litex.soc.interconnect import wishbone
+
+from ..boards.sizes import LITE_OPTIONS
+
+_OPTIONS = LITE_OPTIONS | {"integrated_sram_size": 0x1000}
+
+
+def lean(target: Any) -> Any:
+    """From the class of a LiteX target with DRAM, one that leaves an ECP5-25F room for `small`.
+
+    Unless its options say otherwise, it has the `lite` VexRiscv, 4 KiB of SRAM and a small L2
+    cache. Its BIOS is built for size, and the `pqc_` commands work at the end of `main_ram`.
+    """
+
+    class Lean(target):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**_OPTIONS | options)
+            self.add_constant("PQC_LEAN")
+            self.add_config("BIOS_NO_PROMPT", check_duplicate=False)  # which is the banner
+
+        def add_sdram(self, *arguments: Any, **options: Any) -> None:
+            """Wishbone waits for each answer, so the controller has nothing to queue."""
+            settings = ControllerSettings(cmd_buffer_depth=1, with_auto_precharge=False)
+            super().add_sdram(*arguments, **{"controller_settings": settings} | options)
+            if hasattr(self, "l2_cache") and self.bus.standard == "wishbone":
+                self.bus.slaves["main_ram"] = _delayed(self, self.bus.slaves["main_ram"])
+
+    return Lean
+
+
+def _delayed(soc: Any, slave: Any) -> Any:
+    """A bus whose requests reach `slave` a cycle later.
+
+    The path from the arbiter through the L2 cache's tags to the CPU would be the slowest by far.
+    """
+    bus = wishbone.Interface(data_width=slave.data_width, adr_width=slave.adr_width)
+    selected = bus.cyc & bus.stb & ~slave.ack
+    soc.sync += [slave.cyc.eq(selected), slave.stb.eq(selected)]
+    soc.sync += bus.connect(slave, keep={"we", "adr", "sel", "dat_w"})
+    soc.comb += bus.connect(slave, keep={"dat_r", "ack", "err"})
+    return bus
