@@ -21,16 +21,17 @@ KEM, DSA = lookup("ML-KEM-512"), lookup("ML-DSA-44")
 
 # A little above what the core takes, so that the counts cannot creep back.
 BOUNDS = {
-    ("ML-KEM-512", "total"): 3_190,
-    ("ML-KEM-512", "encaps-kept-key"): 820,
-    ("ML-KEM-512", "decaps-kept-key"): 1_295,
+    ("ML-KEM-512", "total"): 2_897,
+    ("ML-KEM-512", "encaps-kept-key"): 750,
+    ("ML-KEM-512", "decaps-kept-key"): 1_200,
     ("ML-KEM-512", "ntt-mean-of-8"): 38,
     ("ML-KEM-512", "intt-mean-of-8"): 38,
     ("ML-KEM-512", "ur-x4"): 345,
     ("ML-KEM-512", "cbd-mean-of-8"): 54,
-    ("ML-KEM-768", "total"): 4_530,
-    ("ML-KEM-1024", "total"): 6_450,
-    ("ML-DSA-44", "total"): 14_600,
+    ("ML-KEM-768", "decaps"): 1_650,
+    ("ML-KEM-768", "total"): 4_200,
+    ("ML-KEM-1024", "total"): 6_080,
+    ("ML-DSA-44", "total"): 13_713,
     ("ML-DSA-44", "ntt-mean-of-8"): 38,
     ("ML-DSA-44", "intt-mean-of-8"): 38,
     ("ML-DSA-44", "ur-x16"): 1_980,
@@ -59,7 +60,7 @@ def test_cycles_are_within_bounds(measured, algorithm, operation):
 @pytest.mark.parametrize(
     ("name", "runs", "bound"),
     [
-        ("ML-DSA-65", 4, 33_000),  # these four signatures take many attempts
+        ("ML-DSA-65", 4, 31_100),  # these four signatures take many attempts
         ("ML-DSA-87", 4, 35_350),
         pytest.param("ML-DSA-65", None, 23_100, marks=pytest.mark.slow),
         pytest.param("ML-DSA-87", None, 35_000, marks=pytest.mark.slow),
@@ -77,14 +78,14 @@ def test_asic_is_within_the_figures_of_kim_et_al():
             latencies = [each.cycles for each in kernels if each.operation.endswith("-latency")]
             assert len(latencies) == 2 and max(latencies) <= 61
         *_, total = bench.summarise(bench.run_operations(hw, KEM))
-        assert total.cycles <= 3_550
+        assert total.cycles <= 3_230
 
 
 @pytest.mark.slow
 def test_asic_signs_within_its_bound():
     with Accelerator("asic", "verilator", progress=False) as hw:
         *_, total = bench.summarise(bench.run_operations(hw, DSA))
-    assert total.cycles <= 26_500
+    assert total.cycles <= 25_200
 
 
 @pytest.mark.parametrize(("profile", "bound"), [("compact", 15_515), ("tiny", 335_000)])
