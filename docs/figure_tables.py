@@ -11,8 +11,10 @@ from pqc_hw.synth import measured
 from pqc_hw.synth.devices import CELLS
 from pqc_hw.synth.targets import HEADINGS
 
+from . import comparison
 from .measure import FIGURES
 
+_COMPARED = "small", "area-time", "fast"
 KIM_MHZ = 83
 JUNG = {  # gates and mm², from table 6 of their paper
     "baseline": (284_939, "0.056"),
@@ -71,10 +73,9 @@ def _cycles(row: Any) -> str:
     return f"{row['cycles']:,.0f}{attempts}"
 
 
-def _published(row: Any) -> list[str]:
-    if not (other := row.get("published")):
-        return ["", ""]
-    return [f"{other['cycles']:,} ({other['source']})", f"{row['ratio']:.2f}"]
+def _published(row: Any) -> str:
+    other = row.get("published")
+    return f"{other['cycles']:,} ({other['source']})" if other else ""
 
 
 def _operations(report: Any) -> str:
@@ -86,18 +87,18 @@ def _operations(report: Any) -> str:
                 *(_cycles(found[name]) for name in names),
                 f"**{found['total']['cycles']:,.0f}**",
                 found["total"].get("floor"),
-                *_published(found["total"]),
+                _published(found["total"]),
             ]
             for scheme, found in _by_scheme(report).items()
             if "total" in found and names[1] in found
         )
-        tables.append(_table(["", *names, "Total", "Floor", "Published", "Ratio"], rows))
+        tables.append(_table(["", *names, "Total", "Floor", "Published"], rows))
     rows = (
-        [scheme, _cycles(found["verify"]), *_published(found["verify"])]
+        [scheme, _cycles(found["verify"]), _published(found["verify"])]
         for scheme, found in _by_scheme(report).items()
         if "total" not in found
     )
-    return "\n\n".join([*tables, _table(["", "verify", "Published", "Ratio"], rows)])
+    return "\n\n".join([*tables, _table(["", "verify", "Published"], rows)])
 
 
 def _kept_keys(report: Any) -> str:
@@ -116,7 +117,7 @@ def _kernels(fast: Any, asic: Any) -> str:
             f"`{name}`",
             _by_scheme(fast)[scheme][name]["cycles"],
             row["cycles"],
-            _published(row)[0],
+            _published(row),
         ]
         for scheme, found in _by_scheme(asic).items()
         for name, row in found.items()
@@ -294,6 +295,10 @@ def sections() -> dict[str, str]:
         "area": shown(_totals, *(f"area-{name}" for name in PROFILES)),
         "area_tiny": shown(_blocks, "area-tiny"),
         "area_asic": shown(_blocks, "area-asic"),
+        "area_and_time": shown(
+            lambda *reports: _table(comparison.HEAD, comparison.rows(*reports), 2),
+            *(f"{kind}-{core}" for core in _COMPARED for kind in ("cycles", "area-xilinx")),
+        ),
         "beside_kim": shown(_beside_kim, "area-asic", "cycles-asic"),
         "library": shown(_library, "library"),
         "gating": shown(_gating, "library"),

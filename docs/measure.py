@@ -14,14 +14,20 @@ from pqc_hw.synth import opensta, tools
 
 FIGURES = Path(__file__).with_name("figures")
 LIBRARY = "sky130hd_tt.lib.gz"  # in the folder that the variable CELLS names
+AREA_TIME = FIGURES.parents[1] / "examples/configs/ml-kem-area-time.toml"
+KEMS = "ML-KEM-512 ML-KEM-768 ML-KEM-1024"
 
 COMMANDS = {
     "cycles-fast": "bench --json",
     "cycles-asic": "bench ML-KEM-512 ML-DSA-44 --profile asic --json",
     "cycles-compact": "bench ML-KEM-512 --profile compact --json",
-    "cycles-small": "bench ML-KEM-512 --profile small --json",
+    "cycles-small": f"bench {KEMS} --profile small --json",
     "cycles-tiny": "bench ML-KEM-512 --profile tiny --runs 2 --json",
     **{f"area-{name}": f"area --profile {name} --blocks-only --json" for name in PROFILES},
+    "cycles-area-time": f"bench {KEMS} --config {AREA_TIME.name} --json",
+    "area-xilinx-area-time": f"area --config {AREA_TIME.name} --family xilinx --json",
+    "area-xilinx-small": "area --profile small --family xilinx --json",
+    "area-xilinx-fast": "area --profile fast --family xilinx --json",
     "area-cfu": "area --cfu --blocks-only --json",
     "library": f"area --profile asic --liberty {LIBRARY} --gating --json",
     "library-cfu": f"area --cfu --liberty {LIBRARY} --json",
@@ -58,6 +64,7 @@ def measure(name: str) -> None:
         work = Path(folder)
         if name.startswith("library"):
             shutil.copy(Path(os.environ["CELLS"], LIBRARY), work)
+        shutil.copy(AREA_TIME, work)
         command = [sys.executable, "-m", "pqc_hw", *COMMANDS[name].split()]
         printed = subprocess.check_output(command, cwd=work, text=True)
         if name == "sweep":
