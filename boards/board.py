@@ -29,6 +29,8 @@ class Board:
     """The level of each 3.3 V pin that the board needs driven, whatever the design."""
     dram_mhz: int | None = None
     """The default clock, if the DRAM is not known to work at the FPGA's own default."""
+    fast_mhz: int | None = None
+    """The default clock for the profile `fast`, if that has been routed for a higher one here."""
 
     @property
     def variant(self) -> str:
@@ -45,6 +47,8 @@ class Board:
 
     def clock(self, config: Config | None) -> int:
         """The default for a design with this core, in MHz."""
+        if self.fast_mhz and config and sizes.name_of(config) == "fast":
+            return self.fast_mhz
         return self.dram_mhz or sizes.clock(self.device, config)
 
     def with_device(self, variant: str) -> "Board":

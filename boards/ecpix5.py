@@ -29,4 +29,5 @@ BOARD = Board(
     platform=_platform,
     soc=_soc,
     dram_mhz=50,  # the slowest at which others run LiteDRAM here; the stock target has 75
+    fast_mhz=60,
 )

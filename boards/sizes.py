@@ -39,7 +39,6 @@ class Choice:
         return Counter(row.used) - _host(row.device, row.cpu, not self.config.sequential)
 
 
-_WHOLE_FAST = _ecp5(66_000, 140, 112)  # a low estimate, so that only sure misfits are refused
 _KEM_ONLY = "tiny with ML-KEM only"
 
 
@@ -50,9 +49,7 @@ def _choices() -> dict[str, list[Choice]]:
     kems = replace(tiny, algorithms=tuple(s.name for s in tiny.schemes if isinstance(s, Kem)))
     return {
         "ecp5": [
-            Choice(
-                "fast with ML-KEM and ML-DSA only", Config(algorithms=tiny.algorithms), "ecpix5"
-            ),
+            Choice("fast", Config(), "ecpix5"),
             Choice("compact", compact, "ecpix5-45f"),
             Choice("small", small, "colorlight-i5"),
             Choice("tiny", tiny, "colorlight-i5-tiny"),
@@ -149,7 +146,6 @@ def check_profile(config: Config, device: Device, *, cpu: bool, own_soc: bool = 
     """
     name = name_of(config)
     known = {each.name: each.cells for each in _choices()["ecp5"] if not each.config.sequential}
-    known["fast"] = _WHOLE_FAST
     known["asic"] = Counter(MULT18X18D=_choices()["ecp5"][0].cells["MULT18X18D"])  # the same array
     if name not in known:
         return

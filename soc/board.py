@@ -14,7 +14,7 @@ from ..boards import sizes
 from ..boards.build import Build
 from ..boards.design import Design
 from ..errors import ConfigError
-from . import tools
+from . import memories, tools
 from .attach import add_pqc
 from .builder import Builder
 from .cfu import add_pqc_cfu
@@ -49,6 +49,7 @@ def create(build: Build) -> Any:
     except (AssertionError, ValueError):
         raise ConfigError(f"the SoC of {board.name} cannot make {build.mhz} MHz") from None
     _hold(soc, board.held)
+    memories.register_l2_tags(soc)
     soc.add_constant("MEMTEST_DATA_SIZE", _MEMTEST_BYTES)
     soc.add_config("BIOS_NO_CRC")  # the ROM is part of the bitstream, which has a CRC of its own
     if build.core:

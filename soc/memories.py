@@ -1,10 +1,11 @@
-"""What this package needs of a SoC's memories: room for the BIOS, byte stores and bursts."""
+"""What this package needs of a SoC's memories: room, byte stores, bursts and short paths."""
 
 from itertools import count
 from typing import Any
 
 from litex.soc.integration.soc import SoCRegion
-from litex.soc.interconnect.wishbone import SRAM
+from litex.soc.interconnect.wishbone import SRAM, Interface
+from migen import Cat, Signal
 
 from ..boards.sizes import LEAN_L2_SIZE
 from ..errors import ConfigError
@@ -35,6 +36,21 @@ def _has_byte_masks(soc: Any) -> bool:
     drams = [(resource, number) for resource, number, wire in wires if wire == "cas_n"]
     on_pins = all((*dram, "dm") in wires for dram in drams)
     return on_pins and getattr(soc.sdram.controller.settings.phy, "with_dm", True)
+
+
+def register_l2_tags(soc: Any) -> None:
+    """Take the arbiter off the path through an L2 cache's tags, which is the bus's slowest.
+
+    It costs no cycle, since the cache compares a tag only in the second cycle of an access.
+    """
+    port = soc.bus.slaves.get("main_ram")
+    if not hasattr(soc, "l2_cache") or port is not soc.l2_cache.master:
+        return
+    bus = soc.bus.slaves["main_ram"] = Interface.like(port)
+    in_cache = (soc.constants["CONFIG_L2_SIZE"] // 4 - 1).bit_length()
+    tag = Signal(len(port.adr) - in_cache)
+    soc.sync += tag.eq(bus.adr[in_cache:])
+    soc.comb += [*bus.connect(port, omit={"adr"}), port.adr.eq(Cat(bus.adr[:in_cache], tag))]
 
 
 def region_above_csrs(soc: Any, size: int) -> Any:
