@@ -88,6 +88,7 @@ _TESTS = {
     "engines/hash/keccak/lanes.py": _of("engines/hash/keccak/test_variants"),
     "engines/hash/keccak/*": _KECCAK,
     "memory/buffer.py": _of("memory/test_buffer"),
+    "memory/follower.py": _of("memory/test_follower"),
     "memory/geometry.py": _of("memory/test_geometry", "memory/test_rows", "engines/array/test_ntt"),
     "memory/polynomials.py": _of("memory/test_polynomials"),
     "tech/ram.py": _of("tech/test_ram", "memory/test_buffer"),

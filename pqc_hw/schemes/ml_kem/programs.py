@@ -72,9 +72,12 @@ def _encrypt(
     """Algorithm 14. Yields each part of the ciphertext, with its address and its format."""
     ciphertext, seed = r.window["ciphertext"], (coins, 32)
     noise = partial(r.draw, f"cbd{p.eta2}", seed)
-    v = r.ntt(r.unpack(message, "d1"))  # while the array waits for y, which spares it a sum later
+    # An array transforms the message while it waits for y, which spares it a sum later.
+    mu = None if r.config.sequential else r.ntt(r.unpack(message, "d1"))
     y = [r.ntt(r.draw(f"cbd{p.eta1}", seed, j)) for j in range(p.k)]
-    v = r.intt(r.dot(t, y, onto=v))
+    v = r.intt(r.dot(t, y, onto=mu))
+    if mu is None:
+        v = r.add(v, r.unpack(message, "d1"))
     yield r.add(v, noise(2 * p.k)), ciphertext + 32 * p.du * p.k, f"d{p.dv}"
     for i in range(p.k):
         u = r.intt(r.dot((matrix(i, j) for j in range(p.k)), y))
