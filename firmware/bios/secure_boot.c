@@ -76,11 +76,12 @@ static int read_serial(uint32_t at, void *out, size_t size) {
 
 static int load(pqc_device *dev, pqc_image *image) {
     const pqc_source source = {read_serial, 0, UINT32_MAX};
+    uint8_t *signature = SIGNATURE; /* cleared before the bytes come, or the UART's buffer fills */
     int error;
     do {
         puts("Secure boot: send an image");
         while (!serial_wait(HOST_WAIT_MS) && locked) continue;
-        error = pqc_image_load(dev, image, source, SIGNATURE, &(pqc_boot_rules)RULES);
+        error = pqc_image_load(dev, image, source, signature, &(pqc_boot_rules)RULES);
         if (error) serial_drain();
     } while (refused("the image", error) && locked);
     return error;
