@@ -110,7 +110,7 @@ def allow_bursts(soc: Any) -> None:
         return  # another CPU may not mark its own bursts as those memories expect
     soc.bus.bursting = True
     for name in ("rom", "sram", "main_ram"):
-        old = getattr(soc, name, None)
+        old: Any = getattr(soc, name, None)
         if type(old) is SRAM and len(old.mem.ports) == 1:  # otherwise more than the bus uses it
             _rebuild(soc, name, soc.bus.regions[name].size)
             getattr(soc, name).mem.init = old.mem.init

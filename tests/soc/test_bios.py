@@ -141,6 +141,6 @@ def test_a_call_costs_the_core_a_cycle_a_word_and_a_little(console):
     for scheme in ML_SCHEMES:
         for (group, operation), (core, by_dma, _) in table.items():
             if group == scheme.name:
-                assert by_dma <= core + 1.25 * words_moved(scheme, operation) + 700, group
+                assert by_dma <= core + 1.25 * words_moved(scheme, operation) + 650, group
     assert sum(row[1] for (group, _), row in table.items() if group == "ML-KEM-512") <= 6000
     assert table["q=8380417", "ntt"][1] <= 1100
