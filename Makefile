@@ -110,7 +110,7 @@ build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
 # A finished build is not repeated, and an interrupted one resumes, so a second run does just the rest.
 BOARDS := ecpix5 ecpix5-asic ecpix5-45f ecpix5-verifier colorlight-i5 colorlight-i5-cfu \
 	colorlight-i5-no-cpu ulx3s-25f orangecrab icebreaker icebreaker-verify \
-	icebreaker-both icebreaker-sign colorlight-i5-tiny colorlight-i5-kem
+	icebreaker-both icebreaker-sign colorlight-i5-tiny colorlight-i5-kem ulx3s-device
 ROWS := $(BOARDS:%=row-%)
 BOARD_SOURCES := $(SOURCES) $(call sources,boards soc firmware examples/boards)
 

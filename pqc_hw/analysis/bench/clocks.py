@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ...config import Config
 from ...synth import measured
 
-ROUTED = {"fast": "ecpix5", "asic": "ecpix5-asic", "compact": "ecpix5-45f"}
+ROUTED = {"fast": "ecpix5", "asic": "ecpix5-asic", "compact": "ecpix5-45f", "small": "ulx3s-device"}
 """The measured build that stands for each profile."""
 
 
