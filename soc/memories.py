@@ -53,6 +53,17 @@ def register_l2_tags(soc: Any) -> None:
     soc.comb += [*bus.connect(port, omit={"adr"}), port.adr.eq(Cat(bus.adr[:in_cache], tag))]
 
 
+def register_answers(soc: Any, name: str) -> None:
+    """Let the bus's target `name` answer from registers, and so a cycle later."""
+    port = soc.bus.slaves[name]
+    bus = soc.bus.slaves[name] = Interface.like(port)
+    answers = {"ack", "err", "dat_r"}
+    soc.sync += bus.connect(port, keep=answers)
+    soc.comb += bus.connect(port, omit={"cyc", "stb", *answers})
+    asks = bus.cyc & bus.stb & ~bus.ack & ~bus.err
+    soc.comb += [port.cyc.eq(asks), port.stb.eq(asks)]
+
+
 def region_above_csrs(soc: Any, size: int) -> Any:
     """`size` is a power of two."""
     end = soc.mem_map["csr"] + (4 << soc.csr.address_width)
