@@ -31,6 +31,8 @@ class Board:
     """The default clock, if the DRAM is not known to work at the FPGA's own default."""
     fast_mhz: int | None = None
     """The default clock for the profile `fast`, if that has been routed for a higher one here."""
+    lean: bool = True
+    """Whether a lean SoC leaves enough of a 25F free for `small` to route."""
 
     @property
     def variant(self) -> str:
@@ -59,4 +61,4 @@ class Board:
 
     def default_config(self, *, cpu: bool, cfu: bool = False) -> Config:
         """The largest core that fits."""
-        return sizes.fitting(self.device, cpu=cpu, cfu=cfu)[0].config
+        return sizes.fitting(self.device, cpu=cpu, cfu=cfu, lean=self.lean)[0].config

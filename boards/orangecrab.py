@@ -41,4 +41,5 @@ BOARD = Board(
     platform=_platform,
     soc=_soc,
     held={"V17": 1},  # wired to PROGRAMN, for which r0.2 has no pull-up resistor
+    lean=False,  # its DDR3 takes over a thousand cells more than an SDRAM
 )

@@ -89,16 +89,17 @@ TARGET = strobe(
 
 # `modules` would let a board choose what its host imports.
 _DESCRIBED = [each.name for each in fields(Config) if each.name not in ("cfu_groups", "modules")]
+_IMPLIED = {"adder_columns": 0, "twiddles": "wide", "operations": OPERATIONS}
 MOST_PAGES = 16
 
 
 def description(config: Config) -> bytes:
     """A zlib stream of a JSON object, padded to whole pages of `BUFFER_BYTES`.
 
-    The object has the register map's `id`, and the Config's fields by name. Lists that are empty
-    or have every operation are left out, so that a small core needs one page, and no more RAM.
+    The object has the register map's `id`, and the Config's fields by name. Empty lists and
+    the `_IMPLIED` values are left out, so that a small core needs one page, and no more RAM.
     """
-    values = {n: v for n in _DESCRIBED if (v := getattr(config, n)) not in ((), OPERATIONS)}
+    values = {n: v for n in _DESCRIBED if (v := getattr(config, n)) != _IMPLIED.get(n, ())}
     text = json.dumps({"id": IDENTITY, **values}, separators=(",", ":"))
     packed = zlib.compress(text.encode(), 9)
     return packed + bytes(-len(packed) % BUFFER_BYTES)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from amaranth import Module, Signal
 from amaranth.lib import wiring
@@ -10,8 +8,6 @@ from pqc_hw.analysis import ecp5
 from pqc_hw.gateware.export import to_verilog
 from pqc_hw.gateware.tech.ram import Ram
 from pqc_hw.synth import tools
-
-from ..built_in import ML_ONLY
 
 
 class RamAndMultiplier(wiring.Component):
@@ -47,8 +43,7 @@ def test_a_ram_takes_one_block_and_no_bypass(empty_cache):
 
 @pytest.mark.slow
 def test_the_fast_core_leaves_room_for_a_cpu():
-    """As a board gets it, without SLH-DSA and Falcon."""
-    used = ecp5.fit_core(replace(Config.profile("fast"), algorithms=ML_ONLY)).used
+    used = ecp5.fit_core(Config.profile("fast")).used
     assert 40_000 < used["TRELLIS_COMB"] <= 62_000
     assert 128 <= used["MULT18X18D"] <= 144
     assert 64 <= used["DP16KD"] <= 130

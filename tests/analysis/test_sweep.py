@@ -65,10 +65,10 @@ def test_lanes_follow_the_radix_unless_they_are_swept():
 
 
 def test_a_profile_replaces_the_base_and_a_repeat_is_skipped():
-    first, second = combine("profile=fast,asic", "slots=8", "slot_groups=2", "ale_depth=3")
+    as_in_asic = "slots=8", "slot_groups=2", "ale_depth=3", "twiddles=packed"
+    first, second = combine("profile=fast,asic", *as_in_asic)
     assert (first.config.clock_gating, second.config) == ("enable", PROFILES["asic"])
-    same = ("slots=8", "slot_groups=2", "ale_depth=3", "clock_gating=cell")
-    same = (*same, "algorithms=ML-KEM-512")
+    same = (*as_in_asic, "clock_gating=cell", "algorithms=ML-KEM-512")
     assert combine("profile=fast,asic", *same)[1].reason.startswith("the same as profile=fast")
 
 

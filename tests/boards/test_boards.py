@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,6 @@ from pqc_hw.soc.board import create
 from pqc_hw import Config, FitError, ToolError
 from pqc_hw.synth import tools
 from pqc_hw.synth.report import Report
-
-from ..built_in import ML_ONLY
 
 VARIANTS = [(name, size) for name, board in BOARDS.items() for size in board.parts]
 
@@ -87,14 +86,15 @@ def test_a_refusal_comes_at_once_and_leaves_an_earlier_build(build, monkeypatch,
 
 @pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
 def test_the_default_is_the_largest_core_that_fits(size, profile):
-    expected = replace(Config.profile(profile), algorithms=ML_ONLY)
-    assert find("ecpix5", size).default_config(cpu=True) == expected
+    board, expected = find("ecpix5", size), Config.profile(profile)
+    assert board.default_config(cpu=True) == expected
+    assert board.clock(replace(expected, entropy=True)) == {"fast": 60, "compact": 50}[profile]
 
 
 @pytest.mark.parametrize(
-    ("name", "mhz"), [("ulx3s", 40), ("colorlight-i5", 40), ("orangecrab", 48)]
+    ("name", "mhz", "cpu"),
+    [*product(["ulx3s", "colorlight-i5"], [40], [False, True]), ("orangecrab", 48, False)],
 )
-@pytest.mark.parametrize("cpu", [False, True])
 def test_a_25f_gets_small_at_its_own_clock(name, mhz, cpu):
     board, small = find(name, "25F"), Config.profile("small")
     assert board.default_config(cpu=cpu) == small

@@ -48,7 +48,9 @@ def instances(top):
 
 @pytest.fixture(scope="module")
 def real():
-    return instances(SerialCore(replace(Config.profile("asic"), slot_groups=4), 16))
+    return instances(
+        SerialCore(replace(Config.profile("asic"), slot_groups=4, twiddles="wide"), 16)
+    )
 
 
 def test_the_names_that_these_tests_give_are_those_of_the_real_core(real):

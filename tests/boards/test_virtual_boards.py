@@ -115,8 +115,8 @@ def boot(port):
     return text + until(port, PROMPT)
 
 
-@pytest.mark.parametrize("name", ["colorlight-i5", "orangecrab"])
-def test_the_bios_boots_and_tests_itself(name):
+@pytest.mark.parametrize(("name", "sets"), [("colorlight-i5", 6), ("orangecrab", 3)])
+def test_the_bios_boots_and_tests_itself(name, sets):
     with virtual_board(built(name, name)) as board, serial.Serial(board.port, timeout=900) as port:
         text = boot(port)
         assert "Memtest OK" in text and "Byte and half-word stores OK" in text, text
@@ -125,7 +125,7 @@ def test_the_bios_boots_and_tests_itself(name):
         port.write(b"pqc_noise\n")
         (samples,) = re.findall(r"noise: (\w{1024})", until(port, PROMPT))
     assert 1830 < int(samples, 16).bit_count() < 2270
-    assert text.count(" ok: keygen") == 6 and "Self-test passed" in text, text
+    assert text.count(" ok: keygen") == sets and "Self-test passed" in text, text
     assert "SDRAM:" not in board.errors
 
 

@@ -19,8 +19,6 @@ from pqc_hw.gateware.tech.rings import LENGTHS
 from pqc_hw.hostmap.shell import REGISTERS
 from pqc_hw.synth.report import Report
 
-from ..built_in import ML_ONLY
-
 
 def test_a_stock_board_gets_the_core_its_memories_and_the_commands(tmp_path):
     soc = radiona_ulx3s.BaseSoC(device="LFE5U-85F", integrated_rom_size=0x8000)
@@ -108,7 +106,7 @@ def ulx3s(size, **options):
 
 @pytest.mark.parametrize(("size", "profile"), [("85F", "fast"), ("45F", "compact")])
 def test_the_largest_profile_that_fits_is_taken_and_named(size, profile, capsys):
-    expected = replace(Config.profile(profile), algorithms=ML_ONLY, entropy=True)
+    expected = replace(Config.profile(profile), entropy=True)
     assert add_pqc(ulx3s(size)).config == expected
     assert re.search(f"pqc gets {profile}.*, the largest", capsys.readouterr().err)
 
