@@ -47,12 +47,12 @@ def test_a_cpu_takes_one_unit():
         add_pqc_cfu(soc)
 
 
-@pytest.mark.parametrize(("size", "radix"), [("85F", 4), ("45F", 1)])
-def test_a_large_board_gets_the_unit_beside_a_smaller_core(size, radix, tmp_path):
+@pytest.mark.parametrize(("size", "profile"), [("85F", "compact"), ("45F", "small")])
+def test_a_large_board_gets_the_unit_beside_a_smaller_core(size, profile, tmp_path):
     board = find("ecpix5", size)
     config = board.default_config(cpu=True, cfu=True)
     soc = create(Build(board=board, config=config, cpu=True, cfu=True, mhz=48, directory=tmp_path))
-    assert (soc.pqc.config.radix, soc.pqc_cfu.groups) == (radix, tuple(CfuGroup))
+    assert (soc.pqc.config, soc.pqc_cfu.groups) == (Config.profile(profile), tuple(CfuGroup))
 
 
 def test_the_manuals_program_runs_from_the_command_line(cfu_soc, tmp_path):
