@@ -109,8 +109,8 @@ build/corners/%.json: $(SOURCES) | $(VENV)/base.stamp verilator
 
 # A finished build is not repeated, and an interrupted one resumes, so a second run does just the rest.
 BOARDS := ecpix5 ecpix5-asic ecpix5-45f ecpix5-verifier colorlight-i5 colorlight-i5-cfu \
-	colorlight-i5-no-cpu ulx3s-25f orangecrab icebreaker icebreaker-verify \
-	icebreaker-both icebreaker-sign colorlight-i5-tiny colorlight-i5-kem ulx3s-device
+	orangecrab icebreaker icebreaker-verify icebreaker-both icebreaker-sign \
+	colorlight-i5-tiny colorlight-i5-kem ulx3s-device
 ROWS := $(BOARDS:%=row-%)
 BOARD_SOURCES := $(SOURCES) $(call sources,boards soc firmware examples/boards)
 
@@ -118,10 +118,8 @@ board-ecpix5-asic := ecpix5 --profile asic --no-cpu --clock 24
 board-ecpix5-45f := ecpix5 --device 45F
 board-ecpix5-verifier := ecpix5 --device 45F --config examples/boards/verifier.toml
 board-colorlight-i5-cfu := colorlight-i5 --cfu
-board-colorlight-i5-no-cpu := colorlight-i5 --no-cpu
 board-colorlight-i5-tiny := colorlight-i5 --no-cpu --profile tiny
 board-colorlight-i5-kem := colorlight-i5 --config examples/boards/ml-kem-soc.toml
-board-ulx3s-25f := ulx3s --device 25F
 board-icebreaker-verify := icebreaker --config examples/boards/ml-dsa-verify.toml
 board-icebreaker-both := icebreaker --config examples/boards/ml-kem-and-verify.toml
 board-icebreaker-sign := icebreaker --config examples/boards/ml-dsa-sign.toml

@@ -10,7 +10,7 @@ from ..backends import resolve
 from ..driver.accelerator import Accelerator
 from ..scheme import Scheme, Signature
 
-_LONG = 600  # seconds on Verilator that deserve a warning
+_LONG = 120  # seconds on Verilator that deserve a warning
 
 
 def ran(hw: Accelerator) -> str:
