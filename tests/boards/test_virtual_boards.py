@@ -78,7 +78,11 @@ def sign(hw):
             ["icebreaker", "--config", ROOT / "examples/boards/ml-dsa-sign.toml"],
             [sign],
         ),
-        ("colorlight-i5-no-cpu", ["colorlight-i5", "--no-cpu"], [exchange_keys, verify]),
+        (
+            "colorlight-i5-tiny",
+            ["colorlight-i5", "--no-cpu", "--profile", "tiny"],
+            [exchange_keys, verify],
+        ),
     ],
 )
 def test_the_serial_backend(name, arguments, jobs):
