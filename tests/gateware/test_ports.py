@@ -33,7 +33,7 @@ EVERY_UNIT = Config(
     radix=4,
     slots=8,
     filter_lanes=1,
-    codec_lanes=1,
+    codec_lanes=4,
     keccak="folded",
     clock_gating="cell",
     algorithms=["ML-DSA-44", "Falcon-512", "SLH-DSA-SHAKE-128f"],
@@ -90,7 +90,8 @@ def subclasses(kind):
 
 def test_no_component_escapes(found):
     ours = {each for each in subclasses(wiring.Component) if each.__module__.startswith("pqc_hw")}
-    assert not ours - {kind for each in found for kind in type(each).__mro__}
+    escaped = ours - {kind for each in found for kind in type(each).__mro__}
+    assert not [kind.__name__ for kind in escaped]
 
 
 def members(value):

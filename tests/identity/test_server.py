@@ -102,6 +102,7 @@ def test_a_debug_rom_is_refused(ca, tmp_path):
 
 
 @settings(max_examples=150, deadline=None)
+@pytest.mark.filterwarnings("ignore:Parsed a serial number")  # a changed one may be negative
 @given(st.sampled_from("RCX"), st.integers(-40, 300) | st.integers(0, 5000))
 def test_any_changed_answer_is_refused(ca, booted, letter, at):
     device = Device(booted, **{letter: flip(at)})
