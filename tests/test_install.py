@@ -62,6 +62,14 @@ def test_the_wheel_runs_the_demo(wheel, tmp_path):
     assert '-m pip install "litex>=' in run(command, "doctor", cwd=tmp_path)
 
 
+def test_every_kind_of_file_in_the_packages_is_installed():
+    tool = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]
+    patterns = ["*.py", "*.pyc", *tool["setuptools"]["package-data"]["*"]]
+    folders = (ROOT / name for name in ("pqc_hw", "boards", "soc", "firmware"))
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+    assert not [path for path in files if not any(map(path.match, patterns))]
+
+
 def test_every_requirement_has_a_pin_that_meets_it():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
