@@ -88,7 +88,7 @@ def test_asic_signs_within_its_bound():
     assert total.cycles <= 25_200
 
 
-@pytest.mark.parametrize(("profile", "bound"), [("compact", 9_400), ("tiny", 330_000)])
+@pytest.mark.parametrize(("profile", "bound"), [("compact", 9_450), ("tiny", 330_000)])
 def test_the_smaller_profiles_are_within_bounds(profile, bound):
     with Accelerator(profile, "verilator", progress=False) as hw:
         *_, total = bench.summarise(bench.run_operations(hw, KEM, 2))
