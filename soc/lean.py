@@ -6,8 +6,10 @@ from litedram.core.controller import ControllerSettings
 from litex.soc.interconnect import wishbone
 
 from ..boards.sizes import LITE_OPTIONS
+from .memories import LEAN_SRAM
+from .peripheral import delay_requests
 
-_OPTIONS = LITE_OPTIONS | {"integrated_sram_size": 0x1000}
+_OPTIONS = LITE_OPTIONS | {"integrated_sram_size": LEAN_SRAM}
 
 
 def lean(target: Any) -> Any:
@@ -39,8 +41,5 @@ def _delayed(soc: Any, slave: Any) -> Any:
     The path from the arbiter through the L2 cache's tags to the CPU would be the slowest by far.
     """
     bus = wishbone.Interface(data_width=slave.data_width, adr_width=slave.adr_width)
-    selected = bus.cyc & bus.stb & ~slave.ack
-    soc.sync += [slave.cyc.eq(selected), slave.stb.eq(selected)]
-    soc.sync += bus.connect(slave, keep={"we", "adr", "sel", "dat_w"})
-    soc.comb += bus.connect(slave, keep={"dat_r", "ack", "err"})
+    delay_requests(soc, bus, slave)
     return bus

@@ -12,7 +12,7 @@ from ..errors import ConfigError
 
 NEEDED = {"rom": 0x14000, "sram": 0x6000}
 """By a BIOS with this package's commands."""
-_LEAN_SRAM = 0x1000
+LEAN_SRAM = 0x1000
 _BLOCK = 0x800  # of an ECP5's RAM
 
 
@@ -81,7 +81,7 @@ def make_room(soc: Any) -> None:
         return
     if "PQC_LEAN" in soc.constants:  # whose commands work in main_ram
         grow(soc, "rom", NEEDED["rom"])
-        grow(soc, "sram", _LEAN_SRAM)
+        grow(soc, "sram", LEAN_SRAM)
         return
     if not hasattr(soc, "own_sram_size"):
         soc.own_sram_size = getattr(soc, "integrated_sram_size", 0)
