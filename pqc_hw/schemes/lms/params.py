@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...isa.buffer import Region
 from ...params import SHA2_256, SHAKE256, HashParams
-from ...scheme import Signature
+from ..self_describing import SelfDescribing
 
 HEIGHTS, WIDTHS = (5, 10, 15, 20, 25), (1, 2, 4, 8)
 MOST_LEVELS = 8
@@ -64,34 +64,16 @@ _LOWER_LEVEL = max(_PUBLIC_SIZES.values()) + max(_SIZES.values())  # at most
 
 
 @dataclass(frozen=True)
-class LmsParams(Signature):
+class LmsParams(SelfDescribing):
     """One tree, of any parameter set. Its public key says which."""
 
     family = "LMS"
-    operations = ("verify",)
-    has_context = False
+    type_size = 8
+    signature_size_by_type = _SIZES
 
     @property
     def public_sizes(self) -> Mapping[int, int]:
         return _PUBLIC_SIZES
-
-    @property
-    def public_size(self) -> int:
-        return max(self.public_sizes.values())
-
-    @property
-    def signature_size(self) -> int:
-        return max(_SIZES.values())
-
-    @property
-    def signature_sizes(self) -> range:
-        return range(min(_SIZES.values()), self.signature_size + 1)
-
-    def longest_signature(self, public: bytes) -> int | None:
-        return _SIZES.get(int.from_bytes(public[:8], "big"))
-
-    def regions(self) -> dict[str, int]:
-        return {"public": self.public_size}
 
     def rough_cycles(self, operation: str) -> float:
         return 35_000

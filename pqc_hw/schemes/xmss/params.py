@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...isa.buffer import Region
 from ...params import SHA2_256, SHA2_512, SHAKE128, SHAKE256, HashParams
-from ...scheme import Signature
+from ..self_describing import SelfDescribing
 
 HEIGHTS = (10, 16, 20)
 
@@ -51,34 +51,16 @@ _SIZES = {oid: each.signature_size(h) for each in HASHINGS for oid, h in each.he
 
 
 @dataclass(frozen=True)
-class XmssParams(Signature):
+class XmssParams(SelfDescribing):
     """Any parameter set. A public key is its OID, the root and the seed."""
 
     family = "XMSS"
-    operations = ("verify",)
-    has_context = False
+    type_size = 4
+    signature_size_by_type = _SIZES
 
     @property
     def public_sizes(self) -> Mapping[int, int]:
         return _PUBLIC_SIZES
-
-    @property
-    def public_size(self) -> int:
-        return max(_PUBLIC_SIZES.values())
-
-    @property
-    def signature_size(self) -> int:
-        return max(_SIZES.values())
-
-    @property
-    def signature_sizes(self) -> range:
-        return range(min(_SIZES.values()), self.signature_size + 1)
-
-    def longest_signature(self, public: bytes) -> int | None:
-        return _SIZES.get(int.from_bytes(public[:4], "big"))
-
-    def regions(self) -> dict[str, int]:
-        return {"public": self.public_size}
 
     @property
     def window(self) -> dict[str, Region]:
