@@ -63,7 +63,8 @@ falcon-signatures: $(VENV)/test.stamp verilator
 FUZZ_SECONDS ?= 60
 
 fuzz: $(VENV)/fuzz.stamp
-	for parser in key output config program acvp description built constraints image rom fault liberty; do \
+	parsers=$$($(BIN)/python -c 'from tests.fuzz.targets import TARGETS; print(*TARGETS)') && \
+	for parser in $$parsers; do \
 		$(BIN)/python -m tests.fuzz $$parser -max_total_time=$(FUZZ_SECONDS) || exit; done
 
 lint: $(VENV)/test.stamp

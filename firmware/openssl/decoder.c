@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "params.h"
-#include "slot_file.h"
+#include "slot_names.h"
 #include "slots.h"
 
 static void *new_context(void *owner) { return owner; }
@@ -57,9 +57,7 @@ static size_t read_up_to(BIO *in, void *data, size_t room) {
 static size_t read_file(const provider *owner, OSSL_CORE_BIO *stream, slot_file *file) {
     BIO *in = BIO_new_from_core_bio(owner->library, stream);
     size_t size = in ? read_up_to(in, file, SLOT_FILE_HEADER) : 0;
-    bool is_ours =
-        size == SLOT_FILE_HEADER && !memcmp(file->magic, SLOT_FILE_MAGIC, sizeof file->magic);
-    size = is_ours ? size + read_up_to(in, file->public, sizeof file->public) : 0;
+    size = is_slot_file(file, size) ? size + read_up_to(in, file->public, sizeof file->public) : 0;
     BIO_free(in);
     return size;
 }
@@ -72,9 +70,7 @@ static key *load_named(provider *owner, const slot_file *file, size_t size) {
     }
     key *found = slot_load(owner, file->slot);
     if (!found) return NULL;
-    size_t public_size = found->set->public_size;
-    if (size == SLOT_FILE_HEADER + public_size && !memcmp(file->public, found->public, public_size))
-        return found;
+    if (slot_file_has_key(file, size, found->public, found->set->public_size)) return found;
     key_free(found);
     (void)FAIL(&owner->errors, SLOT, "slot %d does not hold the key of this file", file->slot);
     return NULL;

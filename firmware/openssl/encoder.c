@@ -7,7 +7,7 @@
 
 #include "macros.h"
 #include "params.h"
-#include "slot_file.h"
+#include "slot_names.h"
 
 #define OTHERS "provider!=" PROVIDER_NAME
 

@@ -3,8 +3,7 @@
 
 #include "device.h"
 #include "sets.h"
-
-#define PROVIDER_NAME "pqchw"
+#include "slot_names.h"
 
 typedef struct {
     error_queue errors;

@@ -2,13 +2,10 @@
 
 #include <openssl/crypto.h>
 #include <openssl/store.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "params.h"
+#include "slot_names.h"
 #include "slots.h"
-
-#define PREFIX PROVIDER_NAME ":slot="
 
 typedef struct {
     provider *provider;
@@ -17,13 +14,8 @@ typedef struct {
 } store;
 
 static bool parse(const provider *owner, const char *uri, unsigned *slot) {
-    size_t skipped = strlen(PREFIX);
-    const char *digits = OPENSSL_strncasecmp(uri, PREFIX, skipped) ? "" : uri + skipped;
-    size_t count = strspn(digits, "0123456789");
-    if (!count || count > 4 || digits[count])
-        return FAIL(&owner->errors, ARGUMENT, "expected a URI like " PREFIX "0, not %s", uri);
-    *slot = atoi(digits);
-    return true;
+    return slot_of_uri(uri, slot) ||
+           FAIL(&owner->errors, ARGUMENT, "expected a URI like " SLOT_URI_PREFIX "0, not %s", uri);
 }
 
 /* It reads the slot here, since a caller may take a failed `load` for an object to skip. */

@@ -46,6 +46,7 @@ from ..formats.test_keys import (
     version_2,
 )
 from ..soc import slots_host
+from . import slot_names
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -223,6 +224,7 @@ TARGETS = {
     "image": Target(image, [_image(DSAS[0]), _image(FALCONS[0], key_number=1) + b"\xff"]),
     "rom": Target(rom, [json.dumps(described([bytes(32)] * 2, number=17)).encode()]),
     "slots": Target(slots, [slots_host.record(1, 0, 1, 0, 2**32 - 1) * 2 + _SLOT_IMAGE]),
+    "slot-names": Target(slot_names.parse, slot_names.SEEDS),
     "fault": Target(
         lambda file: fault.parse(file.read_bytes().decode("latin-1")), [b"a:b.ram[12][3,4]@56"]
     ),
