@@ -3,11 +3,9 @@
 from typing import Any
 
 from litedram.core.controller import ControllerSettings
-from litex.soc.interconnect import wishbone
 
 from ..boards.sizes import LITE_OPTIONS
-from .memories import LEAN_SRAM
-from .peripheral import delay_requests
+from .memories import LEAN_SRAM, register_answers, register_l2_tags
 
 _OPTIONS = LITE_OPTIONS | {"integrated_sram_size": LEAN_SRAM}
 
@@ -30,16 +28,8 @@ def lean(target: Any) -> Any:
             settings = ControllerSettings(cmd_buffer_depth=1, with_auto_precharge=False)
             super().add_sdram(*arguments, **{"controller_settings": settings} | options)
             if hasattr(self, "l2_cache") and self.bus.standard == "wishbone":
-                self.bus.slaves["main_ram"] = _delayed(self, self.bus.slaves["main_ram"])
+                # The path through the L2 cache's tags to the CPU's stall would be the slowest.
+                register_l2_tags(self)
+                register_answers(self, "main_ram")
 
     return Lean
-
-
-def _delayed(soc: Any, slave: Any) -> Any:
-    """A bus whose requests reach `slave` a cycle later.
-
-    The path from the arbiter through the L2 cache's tags to the CPU would be the slowest by far.
-    """
-    bus = wishbone.Interface(data_width=slave.data_width, adr_width=slave.adr_width)
-    delay_requests(soc, bus, slave)
-    return bus

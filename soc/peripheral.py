@@ -71,7 +71,10 @@ class Peripheral(LiteXModule):
     def _a_cycle_later(self, bus: Any) -> Any:
         """LiteX's arbiter and decoder leave too little of a cycle to reach the buffer in."""
         later = new_bus()
-        delay_requests(self, bus, later)
+        selected = bus.cyc & bus.stb & ~later.ack
+        self.sync += [later.cyc.eq(selected), later.stb.eq(selected)]
+        self.sync += bus.connect(later, keep={"we", "adr", "sel", "dat_w"})
+        self.comb += bus.connect(later, keep={"dat_r", "ack", "err"})
         return later
 
     def _registered(self, bus: Any, answers: dict[str, Any]) -> Any:
@@ -124,14 +127,6 @@ def peripherals(soc: Any) -> list[Peripheral]:
 
 def new_bus() -> Any:
     return wishbone.Interface(data_width=32, address_width=32, addressing="word")
-
-
-def delay_requests(module: Any, bus: Any, target: Any) -> None:
-    """Connect `bus` so that its requests reach `target` a cycle later, and answers come at once."""
-    selected = bus.cyc & bus.stb & ~target.ack
-    module.sync += [target.cyc.eq(selected), target.stb.eq(selected)]
-    module.sync += bus.connect(target, keep={"we", "adr", "sel", "dat_w"})
-    module.comb += bus.connect(target, keep={"dat_r", "ack", "err"})
 
 
 def add_verilog(platform: Any, module: str, text: str) -> None:
