@@ -40,8 +40,13 @@ def write(design: Design) -> None:
     (design.directory / f"build_{design.top}.sh").write_text(text)
 
 
+def load(saved: Path) -> Design:
+    design: Design = pickle.loads(saved.read_bytes())
+    return replace(design, directory=saved.absolute().parent)
+
+
 def main() -> None:
     try:
-        implement(replace(pickle.loads(Path(sys.argv[1]).read_bytes()), directory=Path.cwd()))
+        implement(load(Path(sys.argv[1])))
     except Error as error:
         sys.exit(f"pqc-hw: {error}")

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from docs import measure_device
 from tests.boards.conftest import virtual_board
 
 from . import example
@@ -43,29 +44,30 @@ def test_the_simulation_runs_twice_in_a_copy(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    folder = copy_to(tmp_path_factory.mktemp("device"))
-    for n in range(2):
-        files = f"--public release-{n}.pub --private release-{n}.key"
-        succeed(folder, f"-m pqc_hw keygen ML-DSA-44 {files} --backend model")
-    print(succeed(folder, "target.py soc release-0.pub release-1.pub"))
-    return folder
+def built():
+    """Where `make boards` builds it, so neither repeats the other's routing."""
+    output = example.FOLDER.parents[1] / "build/boards/ulx3s-device"
+    measure_device.measure(output)
+    return output
 
 
 @pytest.mark.slow
 def test_the_25f_routes(built):
     """The flow leaves no bitstream unless it meets timing and passes its check."""
-    assert (built / "build/board/gateware/radiona_ulx3s.bit").stat().st_size
+    assert (built / "gateware/radiona_ulx3s.bit").stat().st_size
 
 
 @pytest.mark.slow
 def test_the_virtual_board_enrols_and_authenticates(built, tmp_path):
-    succeed(built, "target.py firmware 1")
+    folder = copy_to(tmp_path / "device")
+    (folder / "board").symlink_to(built)
+    measure_device.release_keys(folder)
+    succeed(folder, "target.py --build board firmware 1")
     image, chip = tmp_path / "firmware-1.img", tmp_path / "chip.bin"
     sign = f"--key release-0.key --security-version 1 --output {image}"
-    succeed(built, f"-m pqc_hw image {sign} firmware-1.bin --backend model")
-    succeed(built, f"-m pqc_hw flash build/board {image} --output {chip} --backend model")
-    with virtual_board(built / "build/board", "--chip", chip, "--baud", "1000000") as board:
+    succeed(folder, f"-m pqc_hw image {sign} firmware-1.bin --backend model")
+    succeed(folder, f"-m pqc_hw flash board {image} --output {chip} --backend model")
+    with virtual_board(built, "--chip", chip, "--baud", "1000000") as board:
         server = f"server.py --port {board.port} --folder {tmp_path} --timeout 7200"
-        assert "Firmware 1 is ready" in succeed(built, f"{server} --wait enrol")
-        assert "Agreed on a secret" in succeed(built, f"{server} exchange {image}")
+        assert "Firmware 1 is ready" in succeed(folder, f"{server} --wait enrol")
+        assert "Agreed on a secret" in succeed(folder, f"{server} exchange {image}")
