@@ -65,7 +65,8 @@ def _add_shares(
     for write, port in zip((wiper.write, samples), buffer.i, strict=True):
         connect(m, write, port)
     m.d.comb += [each.masks.payload.eq(masks.o.payload) for each in (datapath, buffer)]
-    m.d.comb += masks.o.ready.eq(datapath.masks.ready | buffer.masks.ready)
+    # The datapath is reset a cycle after the masks, and a step then would outlast a zeroize.
+    m.d.comb += masks.o.ready.eq(datapath.masks.ready & ~wiper.busy | buffer.masks.ready)
     m.d.comb += buffer.wiping.eq(wiper.busy)
     if guard:
         guard.watch(buffer.damaged & ~wiper.busy)
