@@ -13,6 +13,7 @@ from pqc_hw.compiler.rom import build
 from pqc_hw.config import CHOICES, OPERATIONS, SEQUENTIAL, Config
 from pqc_hw.gateware.bus.shell import Shell
 from pqc_hw.gateware.core import Core
+from pqc_hw.gateware.export import Flattened
 from pqc_hw.schemes.falcon.params import FalconParams
 from pqc_hw.schemes.slh_dsa.params import SlhParams
 
@@ -115,4 +116,4 @@ def test_every_config_has_a_rom(config):
 @examples(20)
 @given(configs())
 def test_every_config_gives_a_netlist(config):
-    assert "module \\top" in rtlil.convert(Shell(Core(config)), emit_src=False)
+    assert "module \\top" in rtlil.convert(Flattened(Shell(Core(config))), emit_src=False)
