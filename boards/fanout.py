@@ -5,7 +5,7 @@ sinks blocks a pin, two small ones fight over the other way in for minutes befor
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -24,18 +24,18 @@ _PLACE = re.compile(r"X(\d+)/Y(\d+)/(?:SLICE([A-D]))?")
 def split(module: dict[str, Any]) -> None:
     """`module` is the top of nextpnr's JSON. Each buffer takes a slice that has no LUT in use."""
     cells = module["cells"]
+    loads = Counter(bits[0] for cell in cells.values() for bits in _inputs(cell))
+    large = [net for cell in cells.values() for net in _outputs(cell) if loads[net] > _LARGE]
     sinks: dict[int, list[Sink]] = defaultdict(list)
-    logic_nets = []
     for cell in cells.values():
-        for port, bits in cell["connections"].items():
-            if bits and cell["port_directions"][port] == "input" and port not in _DEDICATED:
+        # A LUT that drives a large net keeps its wires, or its path would pass two buffers.
+        if cell["type"] != _LUT or not any(net in large for net in _outputs(cell)):
+            for bits in _inputs(cell):
                 sinks[bits[0]].append((_locate(cell)[0], bits))
-            elif cell["port_directions"][port] == "output" and cell["type"] in (_LUT, _FLIP_FLOP):
-                logic_nets += bits
 
     free = _free_slices(cells)
     new_nets = count(1 + max(bit for net in module["netnames"].values() for bit in net["bits"]))
-    for net in (net for net in logic_nets if len(sinks[net]) > _LARGE):
+    for net in large:
         for region in _regions(sinks[net]):
             x, y = (sum(tile[axis] for tile, _ in region) // len(region) for axis in (0, 1))
             site = min(free, key=lambda site: distance(site[0], (x, y)))
@@ -44,6 +44,19 @@ def split(module: dict[str, Any]) -> None:
             cells[f"$buffer${buffered}"] = _buffer(net, buffered, *site)
             for _, bits in region:
                 bits[0] = buffered
+
+
+def _inputs(cell: dict[str, Any]) -> Iterator[list[int]]:
+    for port, bits in cell["connections"].items():
+        if bits and cell["port_directions"][port] == "input" and port not in _DEDICATED:
+            yield bits
+
+
+def _outputs(cell: dict[str, Any]) -> Iterator[int]:
+    """Those of logic, and so no clock."""
+    for port, bits in cell["connections"].items():
+        if cell["type"] in (_LUT, _FLIP_FLOP) and cell["port_directions"][port] == "output":
+            yield from bits
 
 
 def _locate(cell: dict[str, Any]) -> tuple[Tile, str]:

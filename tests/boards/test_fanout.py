@@ -59,3 +59,18 @@ def test_a_large_net_reaches_the_same_sinks_through_buffers():
     assert len(set(places)) == len(places)
     rows = [int(each["attributes"]["NEXTPNR_BEL"].split("/")[1][1:]) for each in buffers]
     assert not any(row % 2 for row in rows)
+
+
+def test_no_path_passes_two_buffers():
+    module, enable = design(), 4
+    cells = module["cells"]
+    module["netnames"][enable] = {"bits": [enable]}
+    cells["enable"] = cell("TRELLIS_COMB", "X1/Y0/SLICEB.K0", {"A": RESET}, {"F": enable})
+    flip_flops = [each for each in cells.values() if "LSR" in each["connections"]]
+    for each in flip_flops:
+        each["connections"]["CE"], each["port_directions"]["CE"] = [enable], "input"
+    fanout.split(module)
+    assert cells["enable"]["connections"] == {"A": [RESET], "F": [enable]}
+    assert all(
+        min(each["connections"]["CE"] + each["connections"]["LSR"]) > 4 for each in flip_flops
+    )
