@@ -59,9 +59,22 @@ def register_answers(soc: Any, name: str) -> None:
     """Let the bus's target `name` answer from registers, and so a cycle later."""
     port = soc.bus.slaves[name]
     bus = soc.bus.slaves[name] = Interface.like(port)
+    _answer_later(soc, bus, port)
+
+
+def register_data_answers(soc: Any) -> None:
+    """Likewise every answer to the CPU's loads and stores, on which its whole pipeline waits."""
+    for name, bus in soc.bus.masters.items():
+        if bus is getattr(soc.cpu, "dbus", None):
+            port = soc.bus.masters[name] = Interface.like(bus)
+            # In a burst, a memory would answer for the next word before that was asked for.
+            _answer_later(soc, bus, port, "cti", "bte")
+
+
+def _answer_later(soc: Any, bus: Any, port: Any, *left_out: str) -> None:
     answers = {"ack", "err", "dat_r"}
     soc.sync += bus.connect(port, keep=answers)
-    soc.comb += bus.connect(port, omit={"cyc", "stb", *answers})
+    soc.comb += bus.connect(port, omit={"cyc", "stb", *left_out, *answers})
     asks = bus.cyc & bus.stb & ~bus.ack & ~bus.err
     soc.comb += [port.cyc.eq(asks), port.stb.eq(asks)]
 

@@ -29,3 +29,24 @@ def test_registered_tags_and_answers_change_no_word():
 
     migen.run_simulation(soc, accesses())
     assert all(held.values())
+
+
+def test_a_cpu_s_burst_gets_one_answer_for_each_word():
+    """From a memory that would answer a burst in every cycle."""
+    cpu = wishbone.Interface(data_width=32, adr_width=30, bursting=True)
+    soc = migen.Module()
+    soc.cpu, soc.bus = SimpleNamespace(dbus=cpu), SimpleNamespace(masters={"cpu_bus1": cpu})
+    memories.register_data_answers(soc)
+    far, words, read = soc.bus.masters["cpu_bus1"], [*range(100, 108)], []
+    assert far is not cpu
+    far.bursting = True
+    soc.submodules += wishbone.SRAM(32, bus=far)
+
+    def burst():
+        for address, word in enumerate(words):
+            yield from cpu.write(address, word, cti=wishbone.CTI_BURST_INCREMENTING)
+        for address in range(8):
+            read.append((yield from cpu.read(address, cti=wishbone.CTI_BURST_NONE)))
+
+    migen.run_simulation(soc, burst())
+    assert read == words
