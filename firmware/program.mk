@@ -10,6 +10,9 @@ SCRIPT = $(SOC_DIRECTORY)/software/demo/linker.ld
 CFLAGS += -I$(FIRMWARE)driver -I$(FIRMWARE)device -I$(FIRMWARE)software
 CFLAGS += $(OPTIONS)
 
+# libpqc_device calls the driver. With no core, the ROM's software library stands in for that.
+DRIVER = $(if $(LIBPQC_DIRECTORY),-lpqc,$(if $(LIBPQC_SOFTWARE_DIRECTORY),-lpqc_software))
+
 program.bin: program.elf
 	$(OBJCOPY) -O binary $< $@
 
@@ -19,4 +22,4 @@ program.elf: $(CPU_DIRECTORY)/crt0.S $(FIRMWARE)start.c $(SOURCES)
 		crt0.o $(filter-out $< %.a,$^) -Wl,--wrap=main,--gc-sections \
 		$(PACKAGES:%=-L$(BUILD_DIR)/software/%) \
 		-Wl,--start-group $(if $(LIBPQC_DEVICE_DIRECTORY),-lpqc_device) $(filter %.a,$^) \
-		$(if $(LIBPQC_DIRECTORY),-lpqc) -lbase -lc -lcompiler_rt -Wl,--end-group
+		$(DRIVER) -lbase -lc -lcompiler_rt -Wl,--end-group
