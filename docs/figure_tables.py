@@ -379,9 +379,9 @@ def _protection(*reports: Any) -> str:
 
 
 def _public_blocks(rows: Any) -> str:
-    cells = [CELLS["ecp5"][name] for name in ("luts", "dsps", "rams")]
+    cells = CELLS["ecp5"].values()
     lines = ([f"`{row['block']}`", *map(row["used"].get, cells), row["mhz"]] for row in rows)
-    return _table(["Block", "LUTs", "DSPs", "RAMs", "MHz"], lines)
+    return _table(["Block", "LUTs", "Flip-flops", "DSPs", "RAMs", "MHz"], lines)
 
 
 def _faults(*reports: Any) -> str:

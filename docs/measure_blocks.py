@@ -61,7 +61,7 @@ class BetweenRegisters(wiring.Component):
 
 
 def measure() -> None:
-    """Each step is cached, so a second run does just the rest."""
+    """Each step is cached, so a second run does just the rest. `Sponge` routes for half an hour."""
     rows = []
     for call in BLOCKS:
         fit = ecp5.fit(to_verilog(BetweenRegisters(eval(call, vars(gateware))), "top"), GOAL)
