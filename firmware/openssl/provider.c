@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "slot_file.h"
 #include "version.h"
 
 #if !OPENSSL_VERSION_PREREQ(3, 5)
