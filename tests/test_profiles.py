@@ -12,6 +12,7 @@ import pytest
 from pqc_hw import Accelerator, Config
 from pqc_hw.analysis.bench import measure as bench
 from pqc_hw.compiler.rom import build
+from pqc_hw.config import PROFILES as NAMES
 
 from .built_in import PROFILES
 
@@ -39,7 +40,10 @@ def cycles(profile):
 
 
 @pytest.mark.parametrize("measure", [rom, cycles])
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize(
+    "profile",
+    [name if name in PROFILES else pytest.param(name, marks=pytest.mark.slow) for name in NAMES],
+)
 def test_it_is_as_recorded(profile, measure):
     assert measure(profile) == json.loads(RECORD.read_text())[profile][measure.__name__]
 
@@ -49,5 +53,5 @@ def test_the_buffer_of_tiny_fills_nine_ram_blocks():
 
 
 if __name__ == "__main__":
-    record = {name: {"rom": rom(name), "cycles": cycles(name)} for name in PROFILES}
+    record = {name: {"rom": rom(name), "cycles": cycles(name)} for name in NAMES}
     RECORD.write_text(json.dumps(record, indent=1) + "\n")
