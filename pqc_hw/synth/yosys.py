@@ -23,6 +23,9 @@ _LOOPS = (
     "tee -q -o {file} scc -all_cell_types {logic} %% r:REG_*_CLK!=NONE %d a:{mark} %d w:*",
 )
 _LOOP = re.compile(r"^Found an SCC: (.*)", re.MULTILINE)
+# ABC9 stops at some loops before `scc` runs, with a bare assertion. A warning names a wire.
+_STOPPED_AT_LOOP = re.compile(r"no_loops|logic loop|Combinational cycle")
+_LOOP_WARNING = re.compile(r"found logic loop.*?\n +wire \\(\S+)", re.DOTALL)
 
 
 def output(script: str, sources: Mapping[str, str], name: str) -> str:
@@ -81,7 +84,18 @@ def synthesise(
         script += [command.format(**fields) for command in _LOOPS]
     (directory / f"{top}.ys").write_text("\n".join(script) + "\n")
     follow = watch("synthesising the design", progress)
-    tools.find("yosys").run(["-l", f"{top}.yosys.log", f"{top}.ys"], directory, follow)
-    if check_loops and (found := _LOOP.search(loops.read_text(errors="replace"))):
-        cell = min(found[1].split(), key=len)
-        raise ToolError(f"the design has a combinational loop through {cell}; see {loops}")
+    log = directory / f"{top}.yosys.log"
+    try:
+        tools.find("yosys").run(["-l", log.name, f"{top}.ys"], directory, follow)
+    except ToolError as error:
+        if _STOPPED_AT_LOOP.search(str(error)):
+            _refuse_loop(_LOOP_WARNING, log)
+        raise
+    if check_loops:
+        _refuse_loop(_LOOP, loops)
+
+
+def _refuse_loop(pattern: re.Pattern[str], log: Path) -> None:
+    if found := pattern.search(log.read_text(errors="replace")):
+        name = min(found[1].split(), key=len)
+        raise ToolError(f"the design has a combinational loop through {name}; see {log}")

@@ -72,6 +72,8 @@ def test_each_source_needs_all_its_rings_whole():
 
 _RAM = "reg [3:0] words [0:15]; always @(posedge clk) words[a] <= q + 1; assign q = words[{}];"
 _DSP = """MULT18X18D #(.REG_OUTPUT_CLK("{}")) dsp (.A0(q[0] ^ a[0]), .CLK0(clk), .P0(q[0]));"""
+_CARRY = """CCU2C #(.INIT0(16'h6666), .INIT1(16'h6666), .INJECT1_0("NO"), .INJECT1_1("NO"))
+    sum (.A0(q[1] ^ a[0]), .B0(a[1]), .A1(a[2]), .B1(a[3]), .CIN(noise), .S1(q[1]), .COUT(q[0]));"""
 _CORE = "module core(input [3:0] a, b, output [3:0] q); assign q = a ^ b; endmodule"
 
 
@@ -93,7 +95,7 @@ def count_cells(directory, board, logic, **fields):
     [
         ("colorlight-i5", "core core(a, {q[2:0], q[3]} & {4{noise}}, q);"),
         ("icebreaker", "assign q = {q[2:0], q[3]} & {4{noise}} ^ a;"),
-        pytest.param("colorlight-i5", "assign q = {q[0], q[3:1]} + a;", marks=pytest.mark.slow),
+        pytest.param("colorlight-i5", _CARRY, marks=pytest.mark.slow, id="a carry cell"),
         pytest.param("colorlight-i5", _RAM.format("q ^ a"), marks=pytest.mark.slow),
         pytest.param("colorlight-i5", _DSP.format("NONE"), marks=pytest.mark.slow),
     ],
@@ -102,6 +104,15 @@ def test_a_real_loop_beside_the_rings_fails_the_build(tmp_path, board, logic):
     with pytest.raises(ToolError, match="has a combinational loop through"):
         count_cells(tmp_path, board, logic)
     assert "lut0" not in (tmp_path / "top.loops.log").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [4, 20], ids=["in gates", "in a carry chain"])
+def test_a_loop_through_an_adder_is_named(tmp_path, width):
+    top = width - 1
+    logic = f"wire [{top}:0] sum = {{sum[0], sum[{top}:1]}} + {{5{{a}}}}; assign q = sum[3:0];"
+    with pytest.raises(ToolError, match=r"has a combinational loop through (q|sum); see"):
+        count_cells(tmp_path, "colorlight-i5", logic)
 
 
 @pytest.mark.slow
