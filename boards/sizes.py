@@ -110,10 +110,12 @@ def fitting(
 
     `lean` says whether the SoC may be made lean for a core that is not sequential.
     """
-    choices, taken = _choices()[device.family], Counter[str]()
+    # The fullest ECP5 that has been routed has a twelfth of its logic free. The unit was never
+    # routed beside a core, so it leaves a fifth.
+    free = device.capacity.get("TRELLIS_COMB", 0) // (5 if cfu else 12)
+    choices, taken = _choices()[device.family], Counter(TRELLIS_COMB=free)
     if cfu:
-        # A fifth of the logic stays free, as in the fullest design that has been routed.
-        taken = taken + _CFU + Counter(TRELLIS_COMB=device.capacity.get("TRELLIS_COMB", 0) // 5)
+        taken = taken + _CFU
     for config in others:
         taken = taken + next(c for c in choices if c.config.radix <= config.radix).cells
 
