@@ -218,7 +218,7 @@ def lean_advice(device: Device) -> str:
 
 def _exhausted(used: Mapping[str, int], available: Mapping[str, int]) -> str:
     return " and ".join(
-        f"{count:,} {RESOURCES.get(cell, 'cells')} ({cell}) of {available[cell]:,}"
+        f"{count:,} {RESOURCES.get(cell, 'cells')} ({cell}) of {available.get(cell, 0):,}"
         for cell, count in used.items()
-        if count > available[cell]
+        if count > available.get(cell, 0)
     )

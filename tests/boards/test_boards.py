@@ -101,6 +101,10 @@ def test_a_25f_gets_small_at_its_own_clock(name, mhz, cpu):
     assert board.clock(replace(small, entropy=cpu)) == mhz
 
 
+def test_no_core_fits_a_up5k_beside_the_custom_instructions():
+    assert not sizes.fitting(find("icebreaker").device, cpu=True, cfu=True)
+
+
 @pytest.mark.parametrize("entropy", [False, True])
 def test_a_25f_that_is_too_small_for_signatures_says_how_they_fit(entropy):
     device, tiny = find("colorlight-i5").device, replace(Config.profile("tiny"), entropy=entropy)
