@@ -75,11 +75,13 @@ def test_every_kind_of_file_in_the_packages_is_installed():
 def test_every_requirement_has_a_pin_that_meets_it():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
-    versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins}
+    versions = [(pin.name, str(pin.specifier).removeprefix("==")) for pin in pins]
     for group in (PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()):
         for wanted in map(Requirement, group):
             if (name := canonicalize_name(wanted.name)) != PROJECT["name"]:
-                met = name in versions and versions[name] in wanted.specifier
+                met = any(
+                    each == name and version in wanted.specifier for each, version in versions
+                )
                 assert met, f"{wanted}: run `make constraints UPGRADE=`"
 
 
